@@ -30,6 +30,15 @@ typedef enum {
 /* What a status means, as a static string. */
 const char *memrt_status_text(memrt_status status);
 
+typedef struct {
+    const char *data;
+    size_t size;
+} memrt_text;
+
+/* The longest sentence or question. */
+#define MEMRT_MAX_BYTES 16384
+#define MEMRT_MAX_WORDS 1024
+
 /* ---- Instruction sets ---- */
 
 /* The set in use: "avx512", "avx2", "neon" or "plain". It is the best that the CPU has, unless the environment
