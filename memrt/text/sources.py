@@ -1,0 +1,88 @@
+"""From paths to lines of text, read in blocks so that memory stays flat and a pipe is never waited on for more."""
+
+import codecs
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from memrt import limits
+from memrt.errors import InputError, LimitError
+from memrt.files import StrPath, explained
+from memrt.text.display import counted, quoted, warn
+
+STDIN = "-"
+_SUFFIXES = (".txt", ".jsonl", ".ndjson")
+_BLOCK_BYTES = 1 << 16
+
+
+def name_of(path: StrPath) -> str:
+    """What messages call this file."""
+    return "standard input" if path == STDIN else os.fspath(path)
+
+
+def story_files(paths: StrPath | Iterable[StrPath]) -> list[str]:
+    """The files that `paths` name. A folder stands for its story files, with "qa2" before "qa10"."""
+    files = []
+    for path in [str(paths)] if isinstance(paths, str | os.PathLike) else map(str, paths):
+        with explained("read", path):
+            if path != STDIN:
+                os.stat(path)  # noqa: PTH116 (Path would take "" for the current folder)
+            files += _files_in(Path(path)) if path != STDIN and Path(path).is_dir() else [path]
+    return files
+
+
+def _files_in(folder: Path) -> list[str]:
+    entries = sorted((entry for entry in folder.iterdir() if not entry.name.startswith(".")), key=_natural_order)
+    files: list[Path] = []
+    others: list[Path] = []
+    for entry in entries:
+        (files if entry.suffix.lower() in _SUFFIXES and not entry.is_dir() else others).append(entry)
+    kinds = ", ".join(_SUFFIXES)
+    if not files:
+        raise InputError(f"{folder} holds no story files ({kinds}): name the files, or the folder that holds them")
+    if others:
+        warn(f"{folder}: passed over {counted(len(others), 'item')}, such as {quoted(others[0].name)}: not {kinds}")
+    return [str(file) for file in files]
+
+
+def _natural_order(path: Path) -> tuple[list[str | int], str]:
+    parts = re.split(r"(\d+)", path.name.casefold())
+    return [int(part) if part.isdecimal() else part for part in parts], path.name
+
+
+def read_lines(path: StrPath) -> Iterator[list[str]]:
+    """Yields the file's lines, without their ends, in lists of as many as have arrived."""
+    name = name_of(path)
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8")(), translate=True)
+    number = 1  # of the line being read
+    begun: list[str] = []  # its pieces so far
+    size = 0  # and their bytes
+    with explained("read", name), open(0 if path == STDIN else path, "rb", buffering=0, closefd=path != STDIN) as file:
+        while True:
+            block = file.read(_BLOCK_BYTES)
+            try:
+                text = decoder.decode(block, final=not block)
+            except UnicodeDecodeError as error:
+                raise _not_utf8(name, number + error.object.count(b"\n", 0, error.start)) from None
+            if "\0" in text:
+                raise _not_utf8(name, number + text.count("\n", 0, text.index("\0")))
+            lines = text.replace("\ufeff", "").split("\n")  # joined files have byte-order marks in the middle too
+            if size + len(lines[0].encode()) > limits.LINE_BYTES:
+                raise LimitError(
+                    f"{name}, line {number}: a line is over the limit of {limits.LINE_BYTES >> 20} MiB; break it up"
+                )
+            rest = lines.pop() if block else ""
+            if lines:
+                lines[0] = "".join([*begun, lines[0]])
+                number, begun, size = number + len(lines), [], 0
+                yield lines
+            if not block:
+                return
+            begun.append(rest)
+            size += len(rest.encode())
+
+
+def _not_utf8(name: str, line: int) -> InputError:
+    return InputError(f"{name}, line {line}: the file is not UTF-8 text; save it as UTF-8")
