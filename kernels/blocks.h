@@ -1,0 +1,88 @@
+/* Attention as three routines on a block of at most BLOCK_ROWS slots: scores, softmax and weighted sum.
+ *
+ *     running_softmax softmax = softmax_start();           // and zero `sum`
+ *     for each block:
+ *         block_scores(query, keys, stride, count, width, scores);
+ *         float keep = block_softmax(&softmax, scores, count);
+ *         block_weighted_sum(scores, values, stride, count, width, keep, sum);
+ *     multiply `sum` by softmax_normaliser(softmax)
+ *
+ * A query's scores take BLOCK_ROWS floats, since they are read and written in whole vectors. Nothing else is touched
+ * beyond its end. Strides count elements. This file has the forms for float32 rows; tiles.h has their inner loops. */
+#ifndef MEMRT_BLOCKS_H
+#define MEMRT_BLOCKS_H
+
+#include "simd/maths.h"
+#include "tiles.h"
+
+/* ---- Scores ---- */
+
+/* scores[r] = query . rows[r]. Those from `count` to the end of its vector hold nothing of use. */
+OUTLINE void block_scores(const float *query, const float *rows, ptrdiff_t stride, size_t count, size_t width,
+                          float *scores) {
+    dot_rows(float_block(rows, stride, count, width), query, 0, 1, scores, NULL);
+}
+
+/* The same for `queries` queries, `query_stride` apart, into scores[queries][BLOCK_ROWS]. */
+OUTLINE void block_scores_many(const float *query, ptrdiff_t query_stride, size_t queries, const float *rows,
+                               ptrdiff_t stride, size_t count, size_t width, float *scores) {
+    dot_rows(float_block(rows, stride, count, width), query, query_stride, queries, scores, NULL);
+}
+
+/* ---- Softmax ---- */
+
+/* Slots seen so far weigh exp(score - peak), and `total` is the sum of those weights. */
+typedef struct {
+    float peak, total;
+} running_softmax;
+
+/* The peak starts finite, so that a score of minus infinity gets no weight, and not NaN. */
+INLINE running_softmax softmax_start(void) { return (running_softmax){-FLT_MAX, 0}; }
+
+/* What turns weights into probabilities. Zero if no slot had any weight. */
+INLINE float softmax_normaliser(running_softmax softmax) { return softmax.total == 0 ? 0 : 1 / softmax.total; }
+
+/* Turns 1 to BLOCK_ROWS scores into weights, in place, with zeros up to the end of the last vector.
+ * Returns the factor by which all earlier weights shrink, because the peak has risen. */
+INLINE float block_softmax(running_softmax *softmax, float *scores, size_t count) {
+    size_t last = (count - 1) / LANES * LANES;
+    vec tail = v_select(v_first(count - last), v_load(scores + last), v_broadcast(-INFINITY));
+    vec top = tail;
+    for (size_t r = 0; r < last; r += LANES) top = v_max(top, v_load(scores + r));
+
+    float keep = 1;
+    if (v_greater_bits(top, v_broadcast(softmax->peak))) { /* rare after the first few blocks */
+        float peak = v_reduce_max(top);
+        if (softmax->total != 0) keep = scalar_exp(softmax->peak - peak);
+        softmax->peak = peak;
+    }
+
+    vec peak = v_broadcast(softmax->peak);
+    vec total = v_exp_bounded(v_sub(tail, peak));
+    v_store(scores + last, total);
+    for (size_t r = 0; r < last; r += LANES) {
+        vec weights = v_exp_bounded(v_sub(v_load(scores + r), peak));
+        v_store(scores + r, weights);
+        total = v_add(total, weights);
+    }
+    softmax->total = softmax->total * keep + v_reduce_sum(total);
+    return keep;
+}
+
+/* ---- Weighted sum ---- */
+
+/* sum = keep * sum + the sum over r of weights[r] * rows[r]. Here `count` may be any number. */
+OUTLINE void block_weighted_sum(const float *weights, const float *rows, ptrdiff_t stride, size_t count, size_t width,
+                                float keep, float *sum) {
+    mix_rows(float_block(rows, stride, count, width), (mixture){weights, 0, &keep, sum, 0}, 1, NULL);
+}
+
+/* The same for weights[queries][BLOCK_ROWS], keep[queries] and sums that are `sum_stride` apart.
+ * If `keep` is NULL, the sums are overwritten and not read. */
+OUTLINE void block_weighted_sum_many(const float *weights, size_t queries, const float *rows, ptrdiff_t stride,
+                                     size_t count, size_t width, const float *keep, float *sums, ptrdiff_t sum_stride) {
+    mix_rows(float_block(rows, stride, count, width), (mixture){weights, BLOCK_ROWS, keep, sums, sum_stride}, queries,
+             NULL);
+}
+
+#endif

@@ -1,0 +1,11 @@
+/* Every kernel body, and the table that names them. Each isa_*.c includes this once, after its SIMD wrappers. */
+#include "blocks.h"
+
+#if __has_include("layers/all.h")
+#include "layers/all.h"
+#define RUN_STEP run_step
+#else
+#define RUN_STEP NULL
+#endif
+
+const memrt_kernels ISA_TABLE = {.name = ISA_NAME, .run_step = RUN_STEP};

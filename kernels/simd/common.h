@@ -1,0 +1,46 @@
+/* What every instruction set shares: compiler hints and the bits of a float. */
+#ifndef MEMRT_SIMD_COMMON_H
+#define MEMRT_SIMD_COMMON_H
+
+#include <float.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Kernels are specialised by inlining them with constant arguments. Their loops over arrays of vectors must then
+ * unroll, or the arrays would stay in memory. An unoptimised build would give each copy its own stack space. */
+#ifdef __OPTIMIZE__
+#define INLINE static inline __attribute__((always_inline))
+#else
+#define INLINE static inline
+#endif
+#define OUTLINE static __attribute__((noinline, unused))
+#ifdef __clang__
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
+
+INLINE size_t min_size(size_t a, size_t b) { return a < b ? a : b; }
+
+INLINE uint32_t bits_of(float x) {
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+INLINE float float_from_bits(uint32_t bits) {
+    float x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+INLINE float float_from_half(uint16_t half) {
+    uint32_t magnitude = half & 0x7fffu, sign = (uint32_t)(half & 0x8000u) << 16;
+    uint32_t normal = (magnitude << 13) + ((magnitude >= 0x7c00u ? 224u : 112u) << 23);
+    return float_from_bits(sign | (magnitude < 0x400u ? bits_of((float)magnitude * 0x1p-24f) : normal));
+}
+
+#endif
