@@ -2,10 +2,11 @@
 
 import re
 
+from memrt import limits
 from memrt.text.display import quoted
 from memrt.text.plain import PlainReader, split_columns
 from memrt.text.punctuation import CLOSERS, QUESTION_MARKS, is_finished
-from memrt.text.sentences import check_size
+from memrt.text.sentences import SCANNER, check_size
 
 NUMBER = re.compile(r"\(?(\d{1,9})(?:[.):．）、](?!\d)|(?=\s)|$)\s*")
 _UP_TO_LAST_MARK = re.compile(rf".*[{QUESTION_MARKS}]!*([{re.escape(CLOSERS)}]*)", re.DOTALL)
@@ -23,6 +24,28 @@ class NumberedReader(PlainReader):
     def end_story(self) -> None:
         super().end_story()
         self._number, self._starts = 0, {}
+
+    def skim(self, lines: list[str], first: int) -> int:
+        index = first
+        while index < len(lines):
+            if self._number and lines[index].startswith("1 "):
+                self.end_story()
+            end = SCANNER.numbered_statements(
+                lines, index, self.story, limits.STORY_SENTENCES, self._number, self._starts
+            )
+            if end > index:
+                self.skimmed(end - index)
+                self._number += end - index
+                index = end
+            if index == len(lines) or not (question := SCANNER.question(lines[index], self._number + 1, self._starts)):
+                break
+            self.line += 1
+            self._number += 1
+            self.ask(*question)
+            index += 1
+        if index > first:
+            self.paragraph.punctuated = True
+        return index - first
 
     def read_words(self, line: str) -> None:
         if numbered := NUMBER.match(line):

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 
+from memrt import limits
 from memrt.errors import InputError
 from memrt.text.display import quoted
 from memrt.text.punctuation import is_question
 from memrt.text.reader import Question, Reader
-from memrt.text.sentences import Paragraph, check_length, has_words, tidy
+from memrt.text.sentences import SCANNER, Paragraph, check_length, has_words, tidy
 
 _SEPARATOR = re.compile(r"-{3,}|[-–]*[—―][-–—―]*|-+–|–-+")  # word processors turn --- into dashes
 _HEADING = re.compile(r"#{1,6}\s|```")
@@ -30,9 +31,40 @@ class PlainReader(Reader):
         self._one_at = -1  # the last line that began with a bare 1
 
     def read(self, lines: list[str]) -> None:
-        for line in lines:
-            self.line += 1
-            self.read_line(line)
+        index = 0
+        while index < len(lines):
+            taken = 0 if self.paragraph.held else self.skim(lines, index)
+            if not taken:
+                self.line += 1
+                self.read_line(lines[index])
+            index += taken or 1
+
+    def skim(self, lines: list[str], first: int) -> int:
+        """Reads the simple lines from `first` on as `read_line` would, but faster. Returns their count."""
+        index = first
+        while True:
+            if count := SCANNER.statements(lines, index, self.story, limits.STORY_SENTENCES) - index:
+                self.skimmed(count)
+                self.paragraph.punctuated = self.paragraph.punctuated or any(
+                    "." in line for line in lines[index : index + count]
+                )
+                index += count
+            if index == len(lines):
+                break
+            if lines[index] == "---":
+                self.line += 1
+                self.end_story()
+            elif question := SCANNER.question(lines[index]):
+                self.line += 1
+                self.ask(*question)
+            else:
+                break
+            index += 1
+        return index - first
+
+    def skimmed(self, count: int) -> None:
+        self._stored_at = self.line = self.line + count
+        check_length(self.story)
 
     def finish(self) -> None:
         self.end_story()

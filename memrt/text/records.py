@@ -1,26 +1,32 @@
 """JSON Lines: one object a line, with a story and one question about it."""
 
 import json
+import math
 from typing import Any
 
+from memrt._text import all_short
 from memrt.errors import InputError
 from memrt.text.display import quoted
 from memrt.text.reader import Question, Reader
 from memrt.text.sentences import check_length, check_size, split_sentences
 
 
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"{name} is not a JSON value")
+def _finite(number: str) -> float:
+    if not math.isfinite(float(number)):
+        raise ValueError(f"{quoted(number)} is not a finite number")
+    return float(number)
 
 
-_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
+_DECODER = json.JSONDecoder(parse_constant=_finite, parse_float=_finite)
 
 
 def parse_object(line: str) -> dict[str, Any]:
-    """The JSON object on a line."""
+    """The JSON object on a line that has been stripped."""
     try:
-        record = _DECODER.decode(line)
-        if "\\ud" in line or "\\uD" in line:
+        record, end = _DECODER.raw_decode(line)
+        if end < len(line):
+            raise json.JSONDecodeError("extra data", line, end)
+        if "\\" in line and "\\ud" in line.lower():
             json.dumps(record, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
         cause = f"{error.msg.removesuffix(' at').lower()} at column {error.colno}"
@@ -61,6 +67,8 @@ def _story(story: object) -> list[str]:
         return split_sentences(story)
     if isinstance(story, list):
         check_length(story)
+        if all_short(story):
+            return story
         if all(isinstance(sentence, str) for sentence in story):
             for sentence in story:
                 check_size(sentence)

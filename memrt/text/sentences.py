@@ -4,9 +4,13 @@ import re
 from collections.abc import Iterator
 
 from memrt import limits
+from memrt._text import Scanner
 from memrt.errors import LimitError
 from memrt.text.display import quoted
-from memrt.text.punctuation import INVISIBLE, has_full_stop, is_finished, is_question, split_line
+from memrt.text.punctuation import INVISIBLE, SHORT_FORMS, TITLES, has_full_stop, is_finished, is_question, split_line
+from memrt.text.tokens import words
+
+SCANNER = Scanner(TITLES | SHORT_FORMS)  # the short cut for text that needs none of the finer rules
 
 _BULLET = r"[-*+–—]\s|-(?=[^\W\d])|[•◦‣⁃∙·▪▫■□●○►▶➢➤→✓✔☐☑・\uf0b7]|\[[ xX]\]\s"
 _ORDINAL = r"\(?\d{1,9}[.)]\s|\(?[a-z]\)\s|[a-z]\.\s"
@@ -31,6 +35,7 @@ def check_size(sentence: str) -> None:
         raise LimitError(
             f"the sentence {quoted(sentence)} is over the limit of {limits.SENTENCE_BYTES:,} bytes; break it up"
         )
+    words(sentence)  # the tokenizer refuses too many
 
 
 def check_length(sentences: list[str]) -> None:
@@ -90,6 +95,9 @@ class Paragraph:
 
 def split_sentences(text: str) -> list[str]:
     """The sentences of a story given as one string, by the rules of plain text. A question is one more sentence."""
+    if sentences := SCANNER.split(text, limits.STORY_SENTENCES):
+        check_length(sentences)
+        return sentences
     sentences = []
     paragraph = Paragraph()
     for line in map(tidy, [*text.splitlines(), ""]):

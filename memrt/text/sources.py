@@ -4,8 +4,9 @@ import codecs
 import io
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from memrt import limits
 from memrt.errors import InputError, LimitError
@@ -52,8 +53,11 @@ def _natural_order(path: Path) -> tuple[list[str | int], str]:
     return [int(part) if part.isdecimal() else part for part in parts], path.name
 
 
-def read_lines(path: StrPath) -> Iterator[list[str]]:
-    """Yields the file's lines, without their ends, in lists of as many as have arrived."""
+def read_lines(path: StrPath, progress: Callable[[int], None] | None = None) -> Iterator[list[str]]:
+    """Yields the file's lines, without their ends, in lists of as many as have arrived.
+
+    `progress` is told the size of each block.
+    """
     name = name_of(path)
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8")(), translate=True)
     number = 1  # of the line being read
@@ -62,6 +66,8 @@ def read_lines(path: StrPath) -> Iterator[list[str]]:
     with explained("read", name), open(0 if path == STDIN else path, "rb", buffering=0, closefd=path != STDIN) as file:
         while True:
             block = file.read(_BLOCK_BYTES)
+            if progress:
+                progress(len(block))
             try:
                 text = decoder.decode(block, final=not block)
             except UnicodeDecodeError as error:
@@ -70,9 +76,7 @@ def read_lines(path: StrPath) -> Iterator[list[str]]:
                 raise _not_utf8(name, number + text.count("\n", 0, text.index("\0")))
             lines = text.replace("\ufeff", "").split("\n")  # joined files have byte-order marks in the middle too
             if size + len(lines[0].encode()) > limits.LINE_BYTES:
-                raise LimitError(
-                    f"{name}, line {number}: a line is over the limit of {limits.LINE_BYTES >> 20} MiB; break it up"
-                )
+                raise LimitError(f"{name}, line {number}: {_too_long()}")
             rest = lines.pop() if block else ""
             if lines:
                 lines[0] = "".join([*begun, lines[0]])
@@ -82,6 +86,28 @@ def read_lines(path: StrPath) -> Iterator[list[str]]:
                 return
             begun.append(rest)
             size += len(rest.encode())
+
+
+def undecoded_lines(file: BinaryIO) -> Iterator[bytes]:
+    """The lines of a conversation, where a bad one must not end the rest. A line past the limit is cut short."""
+    while line := file.readline(limits.LINE_BYTES + 1):
+        rest = line
+        while rest and not rest.endswith(b"\n"):
+            rest = file.readline(_BLOCK_BYTES)
+        yield line.removesuffix(b"\n")
+
+
+def decode_line(line: bytes) -> str:
+    if len(line) > limits.LINE_BYTES:
+        raise LimitError(_too_long())
+    try:
+        return line.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("the line is not UTF-8 text; send it as UTF-8") from None
+
+
+def _too_long() -> str:
+    return f"the line is over the limit of {limits.LINE_BYTES >> 20} MiB; break it up"
 
 
 def _not_utf8(name: str, line: int) -> InputError:

@@ -1,6 +1,6 @@
 """Reading a story file in any of its forms, as a stream of questions or story by story."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, groupby
 from typing import NamedTuple
 
@@ -29,12 +29,12 @@ def read_stories(path: StrPath) -> Iterator[Story]:
         yield Story(questions[0].story, questions)
 
 
-def read_questions(path: StrPath) -> Iterator[list[Question]]:
+def read_questions(path: StrPath, progress: Callable[[int], None] | None = None) -> Iterator[list[Question]]:
     """Yields a file's questions in batches, each as soon as its lines have arrived. `-` is standard input.
 
     The questions above a faulty line are yielded before its InputError is raised.
     """
-    blocks = read_lines(path)
+    blocks = read_lines(path, progress)
     reader, first = _choose_reader(name_of(path), blocks)
     asked = False
     for lines in chain([first], blocks):
