@@ -8,33 +8,42 @@
  *     multiply `sum` by softmax_normaliser(softmax)
  *
  * A query's scores take BLOCK_ROWS floats, since they are read and written in whole vectors. Nothing else is touched
- * beyond its end. Strides count elements. This file has the forms for float32 rows; tiles.h has their inner loops. */
+ * beyond its end. Strides count elements. The inner loops are in tiles.h. */
 #ifndef MEMRT_BLOCKS_H
 #define MEMRT_BLOCKS_H
 
 #include "simd/maths.h"
+#include "task.h"
 #include "tiles.h"
 
 /* ---- Scores ---- */
 
-/* scores[r] = query . rows[r]. Those from `count` to the end of its vector hold nothing of use. */
-OUTLINE void block_scores(const float *query, const float *rows, ptrdiff_t stride, size_t count, size_t width,
-                          float *scores) {
-    dot_rows(float_block(rows, stride, count, width), query, 0, 1, scores, NULL);
+OUTLINE void float_scores(const row_block *rows, const probe *with, size_t queries) {
+    dot_rows(as_type(*rows, MEMRT_FLOAT32), *with, queries);
 }
 
-/* The same for `queries` queries, `query_stride` apart, into scores[queries][BLOCK_ROWS]. */
-OUTLINE void block_scores_many(const float *query, ptrdiff_t query_stride, size_t queries, const float *rows,
-                               ptrdiff_t stride, size_t count, size_t width, float *scores) {
-    dot_rows(float_block(rows, stride, count, width), query, query_stride, queries, scores, NULL);
+OUTLINE void narrow_scores(const row_block *rows, const probe *with, size_t queries) {
+    if (rows->type == MEMRT_FLOAT16) dot_rows(as_type(*rows, MEMRT_FLOAT16), *with, queries);
+    else dot_rows(as_type(*rows, MEMRT_INT8), *with, queries);
+}
+
+/* scores[q][r] = query[q] . rows[r]. Those from `count` to the end of its vector hold nothing of use. */
+INLINE void typed_scores(row_block rows, probe with, size_t queries) {
+    (rows.type == MEMRT_FLOAT32 ? float_scores : narrow_scores)(&rows, &with, queries);
+}
+
+/* For float32 rows, and queries that are `query_stride` apart. */
+INLINE void block_scores_many(const float *query, ptrdiff_t query_stride, size_t queries, const float *rows,
+                              ptrdiff_t stride, size_t count, size_t width, float *scores) {
+    typed_scores(float_block(rows, stride, count, width), (probe){query, query_stride, scores}, queries);
+}
+
+INLINE void block_scores(const float *query, const float *rows, ptrdiff_t stride, size_t count, size_t width,
+                         float *scores) {
+    block_scores_many(query, 0, 1, rows, stride, count, width, scores);
 }
 
 /* ---- Softmax ---- */
-
-/* Slots seen so far weigh exp(score - peak), and `total` is the sum of those weights. */
-typedef struct {
-    float peak, total;
-} running_softmax;
 
 /* The peak starts finite, so that a score of minus infinity gets no weight, and not NaN. */
 INLINE running_softmax softmax_start(void) { return (running_softmax){-FLT_MAX, 0}; }
@@ -71,18 +80,31 @@ INLINE float block_softmax(running_softmax *softmax, float *scores, size_t count
 
 /* ---- Weighted sum ---- */
 
-/* sum = keep * sum + the sum over r of weights[r] * rows[r]. Here `count` may be any number. */
-OUTLINE void block_weighted_sum(const float *weights, const float *rows, ptrdiff_t stride, size_t count, size_t width,
-                                float keep, float *sum) {
-    mix_rows(float_block(rows, stride, count, width), (mixture){weights, 0, &keep, sum, 0}, 1, NULL);
+OUTLINE void float_weighted_sum(const row_block *rows, const mixture *mix, size_t queries) {
+    mix_rows(as_type(*rows, MEMRT_FLOAT32), *mix, queries);
 }
 
-/* The same for weights[queries][BLOCK_ROWS], keep[queries] and sums that are `sum_stride` apart.
+OUTLINE void narrow_weighted_sum(const row_block *rows, const mixture *mix, size_t queries) {
+    if (rows->type == MEMRT_FLOAT16) mix_rows(as_type(*rows, MEMRT_FLOAT16), *mix, queries);
+    else mix_rows(as_type(*rows, MEMRT_INT8), *mix, queries);
+}
+
+/* sums[q] = keep[q] * sums[q] + the sum over r of weights[q][r] * rows[r], for any number of rows. */
+INLINE void typed_weighted_sum(row_block rows, mixture mix, size_t queries) {
+    (rows.type == MEMRT_FLOAT32 ? float_weighted_sum : narrow_weighted_sum)(&rows, &mix, queries);
+}
+
+/* For float32 rows, weights[queries][BLOCK_ROWS], and sums that are `sum_stride` apart.
  * If `keep` is NULL, the sums are overwritten and not read. */
-OUTLINE void block_weighted_sum_many(const float *weights, size_t queries, const float *rows, ptrdiff_t stride,
-                                     size_t count, size_t width, const float *keep, float *sums, ptrdiff_t sum_stride) {
-    mix_rows(float_block(rows, stride, count, width), (mixture){weights, BLOCK_ROWS, keep, sums, sum_stride}, queries,
-             NULL);
+INLINE void block_weighted_sum_many(const float *weights, size_t queries, const float *rows, ptrdiff_t stride,
+                                    size_t count, size_t width, const float *keep, float *sums, ptrdiff_t sum_stride) {
+    mixture mix = {weights, BLOCK_ROWS, keep, sums, sum_stride, NULL};
+    typed_weighted_sum(float_block(rows, stride, count, width), mix, queries);
+}
+
+INLINE void block_weighted_sum(const float *weights, const float *rows, ptrdiff_t stride, size_t count, size_t width,
+                               float keep, float *sum) {
+    block_weighted_sum_many(weights, 1, rows, stride, count, width, &keep, sum, 0);
 }
 
 #endif

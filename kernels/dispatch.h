@@ -2,13 +2,14 @@
 #ifndef MEMRT_DISPATCH_H
 #define MEMRT_DISPATCH_H
 
-#include "memrt.h"
+#include "task.h"
 
 struct memrt_step;
 struct memrt_run;
 
 typedef struct {
     const char *name;
+    void (*attend)(const attention_task *task);
     void (*run_step)(const struct memrt_step *step, struct memrt_run *run);
 } memrt_kernels;
 

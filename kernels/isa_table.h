@@ -1,5 +1,5 @@
 /* Every kernel body, and the table that names them. Each isa_*.c includes this once, after its SIMD wrappers. */
-#include "blocks.h"
+#include "attend.h"
 
 #if __has_include("layers/all.h")
 #include "layers/all.h"
@@ -8,4 +8,4 @@
 #define RUN_STEP NULL
 #endif
 
-const memrt_kernels ISA_TABLE = {.name = ISA_NAME, .run_step = RUN_STEP};
+const memrt_kernels ISA_TABLE = {.name = ISA_NAME, .attend = attend, .run_step = RUN_STEP};

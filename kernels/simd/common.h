@@ -19,9 +19,18 @@
 #define OUTLINE static __attribute__((noinline, unused))
 #ifdef __clang__
 #define UNROLL _Pragma("clang loop unroll(full)")
+#define UNROLL_4
 #else
 #define UNROLL _Pragma("GCC unroll 16")
+#define UNROLL_4 _Pragma("GCC unroll 4")
 #endif
+
+#define CACHE_LINE 64
+#define MOST_LANES 16 /* of any instruction set */
+
+/* Below this, exp gives zero. That is far above the subnormals, which are very slow on some CPUs, so that a
+ * weight's product with an ordinary value is not one either. */
+#define EXP_FLOOR -64.0f
 
 INLINE size_t min_size(size_t a, size_t b) { return a < b ? a : b; }
 

@@ -6,10 +6,6 @@
 #define LN2_HIGH 0.693359375f
 #define LN2_LOW -2.12194440e-4f
 
-/* Below this, exp gives zero. That is far above the subnormals, which are very slow on some CPUs, so that a
- * weight's product with an ordinary value is not one either. */
-#define EXP_FLOOR -64.0f
-
 /* e^x for x up to 88, within 3e-7 relative. NaN gives NaN. */
 INLINE vec v_exp_bounded(vec x) {
     v_mask vanishes = v_greater(v_broadcast(EXP_FLOOR), x);
