@@ -1,22 +1,19 @@
 # cython: language_level=3, boundscheck=False, wraparound=False
-"""Short cuts for reading and printing text in bulk.
+"""The short cut for reading stories in bulk.
 
-memrt.text defines how stories are read. `Scanner` takes only *simple* text, on which none of its finer rules can
-bear, and declines the rest; a property test holds the two to the same result.
+memrt.text defines how stories are read. `Scanner` takes only *simple* text, on which none of the finer rules can bear
+and about which there is nothing to say, and leaves the rest to them. A property test holds the two to one result.
 """
 
-from cpython.mem cimport PyMem_Free, PyMem_Realloc
-from cpython.unicode cimport Py_UNICODE_ISALPHA, PyUnicode_DATA, PyUnicode_DecodeASCII
+from cpython.unicode cimport Py_UNICODE_ISALPHA
 from libc.stdint cimport uint64_t
-from libc.string cimport memcpy, strlen
 
-from _json import encode_basestring_ascii
-
-cdef extern from "Python.h":
-    bint PyUnicode_IS_ASCII(object text)
+from memrt import limits
+from memrt.text.reader import Question
 
 cdef enum:
     LONGEST = 1024  # characters; a sentence this short is within the limits on bytes and words
+    LONGEST_RECORD = 1 << 20  # characters; a longer one gains nothing, and might be decoded twice
     SHORT_WORD = 8  # letters that fit in a uint64_t; no abbreviation is longer
     MOST_ABBREVIATIONS = 128
 
@@ -39,6 +36,47 @@ cdef inline uint64_t packed(str text, Py_ssize_t start, Py_ssize_t end) noexcept
     for i in range(start, end):
         key = key << 8 | (<unsigned int>text[i] | 32) & 255
     return key
+
+
+cdef Py_ssize_t number_at(str line, Py_ssize_t *at) noexcept:
+    """Reads up to nine digits, and moves past them. Gives -1 if there are none."""
+    cdef Py_ssize_t first = at[0], value = 0
+    while at[0] < min(len(line), first + 9) and is_digit(line[at[0]]):
+        value = value * 10 + (<int>line[at[0]] - 48)
+        at[0] += 1
+    return value if at[0] > first else -1
+
+
+cdef tuple columns_at(str line, Py_ssize_t i, dict starts):
+    """The answer and support that follow a question, if they are simple. Only a numbered line has `starts`."""
+    cdef Py_ssize_t first
+    i += i < len(line) and line[i] == " "
+    if i == len(line):
+        return None, ()
+    if line[i] != "\t" or len(line) > LONGEST:
+        return None
+    first = i = i + 1
+    while i < len(line) and (is_word(line[i]) or line[i] in ", "):
+        i += 1
+    if i == first or not is_word(line[first]) or not is_word(line[i - 1]):
+        return None
+    if i < len(line) and (starts is None or line[i] != "\t"):
+        return None
+    answer, support = line[first:i], []
+    while i < len(line):
+        i += 1
+        support.append(starts.get(number_at(line, &i)))
+        if support[len(support) - 1] is None or (i < len(line) and line[i] != " "):
+            return None
+    return answer, tuple(support)
+
+
+cdef bint is_short(object text) noexcept:
+    return type(text) is str and 0 < len(<str>text) <= LONGEST
+
+
+cdef bint is_trimmed(object text) noexcept:
+    return is_short(text) and not (<str>text)[0].isspace() and not (<str>text)[len(<str>text) - 1].isspace()
 
 
 cdef class Scanner:
@@ -98,177 +136,89 @@ cdef class Scanner:
             if start == len(text) or len(sentences) > most:
                 return True
 
-    def split(self, str text not None, Py_ssize_t most):
+    cpdef list split(self, str text):
         cdef list sentences = []
+        cdef Py_ssize_t most = limits.STORY_SENTENCES
         return sentences if self.extend(sentences, text, 0, True, most) else None
 
-    def statements(self, list lines not None, Py_ssize_t index, list story not None, Py_ssize_t most):
-        while 0 <= index < len(lines) and len(story) <= most and self.extend(story, lines[index], 0, False, most):
-            index += 1
-        return index
-
-    def numbered_statements(self, list lines not None, Py_ssize_t index, list story not None, Py_ssize_t most,
-                            Py_ssize_t number, dict starts not None):
-        cdef Py_ssize_t start, before
+    def skim_text(self, reader, list lines not None, Py_ssize_t first, bint numbered):
+        cdef list story = reader.story, questions = reader.questions
+        cdef dict starts = reader.starts if numbered else None
+        cdef Py_ssize_t number = reader.number if numbered else 0, asked = reader.asked, stored_at = reader.stored_at
+        cdef Py_ssize_t index = first, offset = reader.line + 1 - first, most = limits.STORY_SENTENCES
+        cdef Py_ssize_t start, end, before, label = 0
+        cdef bint punctuated = reader.paragraph.punctuated
+        cdef str line
         while 0 <= index < len(lines) and len(story) <= most:
-            number += 1
-            start, before = after_number(lines[index], number), len(story)
-            if not start or not self.extend(story, lines[index], start, False, most):
-                break
-            starts[number] = before
+            line, start = lines[index], 0
+            if numbered:
+                label = number_at(line, &start)
+                start += start < len(line) and line[start] == "."
+                if label not in (1, number + 1) or start == len(line) or line[start] != " ":
+                    break
+                start += 1
+            if label == 1 if numbered else line == "---":
+                if len(story) > asked:
+                    break
+                story, starts, asked, number, punctuated = [], {} if numbered else None, 0, 0, False
+                if not numbered:
+                    index += 1
+                    continue
+            before = len(story)
+            if self.extend(story, line, start, False, most):
+                stored_at = offset + index
+                punctuated = punctuated or numbered or "." in line
+                if numbered:
+                    starts[label] = before
+            else:
+                end = self.end_of(line, start)
+                if not end or line[end - 1] != "?" or not (columns := columns_at(line, end, starts)):
+                    break
+                answer, support = columns
+                asked, punctuated = before, punctuated or numbered
+                fields = line[start:end], story, asked, offset + index, answer, answer is not None, support, None
+                questions.append(tuple.__new__(Question, fields))
+            number = label
             index += 1
-        return index
+        reader.story, reader.asked, reader.stored_at, reader.line = story, asked, stored_at, offset + index - 1
+        reader.paragraph.punctuated = punctuated
+        if numbered:
+            reader.starts, reader.number = starts, number
+        return index - first
 
-    def question(self, str line not None, Py_ssize_t number=0, dict starts=None):
-        cdef Py_ssize_t start = after_number(line, number) if number else 0
-        cdef Py_ssize_t end = self.end_of(line, start), i, first, value
-        if not end or line[end - 1] != "?" or (number and not start) or len(line) > LONGEST:
+    def skim_records(self, reader, list lines not None, Py_ssize_t first, decode):
+        cdef list questions = reader.questions
+        cdef Py_ssize_t index = first, offset = reader.line + 1 - first, most = limits.STORY_SENTENCES
+        cdef str line
+        while 0 <= index < len(lines):
+            line = lines[index]
+            if not 0 < len(line) <= min(most, LONGEST_RECORD) or ("\\" in line and ("\\ud" in line or "\\uD" in line)):
+                break
+            try:
+                record, end = decode(line, 0)
+            except (ValueError, RecursionError, StopIteration):
+                break
+            if end != len(line) or type(record) is not dict or not (fields := self.fields(record, offset + index)):
+                break
+            questions.append(tuple.__new__(Question, fields))
+            index += 1
+        reader.line = offset + index - 1
+        return index - first
+
+    cdef tuple fields(self, dict record, Py_ssize_t line):
+        """Those of a Question, if the record is simple."""
+        story, text, answer = record.get("story"), record.get("question"), record.get("answer")
+        support, identity = record.get("support", []), record.get("id")
+        if type(story) is str:
+            story = self.split(story)
+        if type(story) is not list or type(support) is not list or not is_trimmed(text):
             return None
-        i = end + (end < len(line) and line[end] == " ")
-        if i == len(line):
-            return line[start:end], None, ()
-        if line[i] != "\t":
+        if not (answer is None or is_trimmed(answer)) or not (identity is None or type(identity) in (int, str)):
             return None
-        first = i = i + 1
-        while i < len(line) and (is_word(line[i]) or line[i] in ", "):
-            i += 1
-        if i == first or not is_word(line[first]) or not is_word(line[i - 1]):
-            return None
-        answer, support = line[first:i], []
-        if i < len(line) and (starts is None or line[i] != "\t"):
-            return None
-        while i < len(line):
-            first = i = i + 1
-            value = 0
-            while i < len(line) and is_digit(line[i]) and i - first < 9:
-                value = value * 10 + (<int>line[i] - 48)
-                i += 1
-            if i == first or (i < len(line) and line[i] != " "):
+        for sentence in <list>story:
+            if not is_short(sentence):
                 return None
-            if (found := starts.get(value)) is not None:
-                support.append(found)
-        return line[start:end], answer, tuple(support)
-
-
-cdef Py_ssize_t after_number(str line, Py_ssize_t number) except -1:
-    """Where the text starts if the line begins with this number and a space, or else 0."""
-    cdef Py_ssize_t i = 0, value = 0
-    while i < len(line) and is_digit(line[i]) and i < 9:
-        value = value * 10 + (<int>line[i] - 48)
-        i += 1
-    i += i < len(line) and line[i] == "."
-    return i + 1 if value == number and i < len(line) and line[i] == " " else 0
-
-
-def all_short(list sentences not None):
-    for sentence in sentences:
-        if type(sentence) is not str or len(<str>sentence) > LONGEST:
-            return False
-    return True
-
-
-cdef class JsonWriter:
-    """A growing buffer of ASCII."""
-
-    cdef char *data
-    cdef size_t size, room
-
-    def __dealloc__(self):
-        PyMem_Free(self.data)
-
-    cdef inline int write(self, const char *data, size_t size) except -1:
-        cdef void *grown
-        if self.size + size > self.room:
-            grown = PyMem_Realloc(self.data, 2 * (self.size + size) + 2048)
-            if not grown:
-                raise MemoryError
-            self.data, self.room = <char *>grown, 2 * (self.size + size) + 2048
-        memcpy(self.data + self.size, data, size)
-        self.size += size
-        return 0
-
-    cdef inline int literal(self, const char *text) except -1:
-        return self.write(text, strlen(text))
-
-    cdef int ascii(self, str text) except -1:
-        if not PyUnicode_IS_ASCII(text):
-            raise ValueError("not ASCII")
-        return self.write(<const char *>PyUnicode_DATA(text), len(text))
-
-    cdef int string(self, str text) except -1:
-        cdef const unsigned char *data
-        cdef Py_ssize_t i
-        cdef bint special = False
-        if text is None:
-            return self.literal("null")
-        if PyUnicode_IS_ASCII(text):
-            data = <const unsigned char *>PyUnicode_DATA(text)
-            for i in range(len(text)):
-                special |= (data[i] < 32) | (data[i] == 127) | (data[i] == c'"') | (data[i] == c"\\")
-            if not special:
-                self.literal('"')
-                self.ascii(text)
-                return self.literal('"')
-        return self.ascii(encode_basestring_ascii(text))
-
-    cdef int whole(self, uint64_t value, int least_digits) except -1:
-        cdef char digits[20]
-        cdef int start = 20
-        while value or 20 - start < least_digits:
-            start -= 1
-            digits[start] = <char>(48 + value % 10)
-            value //= 10
-        return self.write(digits + start, 20 - start)
-
-    cdef int share(self, double value) except -1:
-        """A probability or weight, to the seven places that float32 holds."""
-        if not 0 <= value < 10:
-            return self.literal("null")
-        cdef uint64_t units = <uint64_t>(value * 1e7 + 0.5)
-        self.whole(units // 10_000_000, 1)
-        self.literal(".")
-        return self.whole(units % 10_000_000, 7)
-
-    cdef str text(self):
-        return PyUnicode_DecodeASCII(self.data, self.size, NULL)
-
-
-def json_string(str text):
-    return "null" if text is None else encode_basestring_ascii(text)
-
-
-def json_answer(str question not None, answer, Py_ssize_t most_evidence, str more not None):
-    cdef JsonWriter out = JsonWriter.__new__(JsonWriter)
-    cdef Py_ssize_t i, k
-    cdef list hop
-    out.literal('{"question": ')
-    out.string(question)
-    out.literal(', "answer": ')
-    out.string(answer.text)
-    out.literal(', "probability": ')
-    out.share(answer.probability)
-    out.ascii(more)
-    out.literal(', "unknown_words": [')
-    for i, word in enumerate(answer.unknown_words):
-        out.literal(", " if i else "")
-        out.string(word)
-    out.literal('], "dropped_sentences": ')
-    out.whole(answer.dropped_sentences, 1)
-    out.literal(', "evidence": [')
-    for i, hop in enumerate(answer.evidence):
-        out.literal(", [" if i else "[")
-        for k in range(min(len(hop), most_evidence)):
-            item = hop[k]
-            if not isinstance(item, tuple):
-                raise TypeError("evidence must be tuples")
-            index, sentence, weight = <tuple>item
-            out.literal(', {"index": ' if k else '{"index": ')
-            out.whole(index, 1)
-            out.literal(', "sentence": ')
-            out.string(sentence)
-            out.literal(', "weight": ')
-            out.share(weight)
-            out.literal("}")
-        out.literal("]")
-    out.literal("]}\n")
-    return out.text()
+        for index in <list>support:
+            if type(index) is not int or not 0 <= index < len(story):
+                return None
+        return text, story, len(story), line, answer, "answer" in record, tuple(<list>support), identity

@@ -1,27 +1,18 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
+
+from memrt.text.plain import PlainReader
+from memrt.text.records import RecordReader
 
 class Scanner:
     def __init__(self, abbreviations: Iterable[str]) -> None: ...
-    def split(self, text: str, most: int) -> list[str] | None:
-        """The sentences of `text` if all are simple. Like the next two, it stops once there are more than `most`."""
+    def split(self, text: str) -> list[str] | None:
+        """The sentences of `text`, if all are simple."""
 
-    def statements(self, lines: list[str], index: int, story: list[str], most: int) -> int:
-        """Adds to `story` the lines from `index` on that are simple and ask nothing. Returns the next line's index."""
+    def skim_text(self, reader: PlainReader, lines: list[str], first: int, numbered: bool) -> int:
+        """Reads the simple lines from `first` on as the reader's `read_line` would. Returns their count."""
 
-    def numbered_statements(
-        self, lines: list[str], index: int, story: list[str], most: int, number: int, starts: dict[int, int]
+    def skim_records(
+        self, reader: RecordReader, lines: list[str], first: int, decode: Callable[[str, int], tuple[Any, int]]
     ) -> int:
-        """The same for lines that count on from `number`. `starts` gets each one's place in the story."""
-
-    def question(
-        self, line: str, number: int = 0, starts: dict[int, int] | None = None
-    ) -> tuple[str, str | None, tuple[int, ...]] | None:
-        """The text, answer and support of a line that is one simple question, with this number unless that is 0."""
-
-def all_short(sentences: list[Any]) -> bool:
-    """Whether all are strings, too short to be past a limit."""
-
-def json_string(text: str | None) -> str: ...
-def json_answer(question: str, answer: Any, most_evidence: int, more: str) -> str:
-    """An answer as one line of JSON, with the members in `more` after its probability."""
+        """The same for JSON Lines. `decode` gives the value at an index, and its end."""

@@ -2,11 +2,10 @@
 
 import re
 
-from memrt import limits
 from memrt.text.display import quoted
 from memrt.text.plain import PlainReader, split_columns
 from memrt.text.punctuation import CLOSERS, QUESTION_MARKS, is_finished
-from memrt.text.sentences import SCANNER, check_size
+from memrt.text.sentences import check_size
 
 NUMBER = re.compile(r"\(?(\d{1,9})(?:[.):．）、](?!\d)|(?=\s)|$)\s*")
 _UP_TO_LAST_MARK = re.compile(rf".*[{QUESTION_MARKS}]!*([{re.escape(CLOSERS)}]*)", re.DOTALL)
@@ -16,36 +15,16 @@ _SUPPORT = re.compile(r"\d[\d,; ]*")
 class NumberedReader(PlainReader):
     """A line without a number is read as plain text, so wrapped lines and a question below a list both work."""
 
+    NUMBERED = True
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self._number = 0
-        self._starts: dict[int, int] = {}  # for each numbered sentence, its index in the story
+        self.number = 0
+        self.starts: dict[int, int] = {}  # for each numbered sentence, its index in the story
 
     def end_story(self) -> None:
         super().end_story()
-        self._number, self._starts = 0, {}
-
-    def skim(self, lines: list[str], first: int) -> int:
-        index = first
-        while index < len(lines):
-            if self._number and lines[index].startswith("1 "):
-                self.end_story()
-            end = SCANNER.numbered_statements(
-                lines, index, self.story, limits.STORY_SENTENCES, self._number, self._starts
-            )
-            if end > index:
-                self.skimmed(end - index)
-                self._number += end - index
-                index = end
-            if index == len(lines) or not (question := SCANNER.question(lines[index], self._number + 1, self._starts)):
-                break
-            self.line += 1
-            self._number += 1
-            self.ask(*question)
-            index += 1
-        if index > first:
-            self.paragraph.punctuated = True
-        return index - first
+        self.number, self.starts = 0, {}
 
     def read_words(self, line: str) -> None:
         if numbered := NUMBER.match(line):
@@ -66,16 +45,16 @@ class NumberedReader(PlainReader):
         else:
             self.read_prose(text)
         if numbered and len(self.story) + bool(self.paragraph.held) > start:
-            self._starts[self._number] = start
+            self.starts[self.number] = start
         self.paragraph.punctuated = True  # numbers end sentences here, so a line in lower case is a wrapped one
 
     def _count(self, number: int) -> None:
         self.end_paragraph()
         if number == 1:
             self.end_story()
-        elif number != self._number + 1:
-            self.note(f"number {number}, after {self._number},", "is out of order; only number 1 starts a story")
-        self._number = number
+        elif number != self.number + 1:
+            self.note(f"number {number}, after {self.number},", "is out of order; only number 1 starts a story")
+        self.number = number
 
     def _split_at_spaces(self, line: str) -> tuple[str, list[str]]:
         """Finds the columns of a question that lacks either its tabs or its question mark."""
@@ -102,10 +81,15 @@ class NumberedReader(PlainReader):
 
     def _may_be_support(self, word: str) -> bool:
         """The 2 of "garden 2" may be a line above; the 101 of "room 101" is not."""
-        return _SUPPORT.fullmatch(word) is not None and all(number < self._number for number in _numbers(word))
+        return _SUPPORT.fullmatch(word) is not None and all(number < self.number for number in _numbers(word))
 
     def _support(self, columns: list[str]) -> tuple[int, ...]:
-        return tuple(self._starts[number] for number in _numbers(" ".join(columns)) if number in self._starts)
+        text = " ".join(columns)
+        numbers = _numbers(text)
+        support = tuple(self.starts[number] for number in numbers if number in self.starts)
+        if len(support) < len(numbers) or any(map(str.isalpha, text)):
+            self.note(f"the support {quoted(text)}", "has more than numbers of sentences above it; those alone count")
+        return support
 
 
 def _numbers(text: str) -> list[int]:

@@ -19,6 +19,7 @@ SHORT_FORMS = frozenset(
 )
 
 _STOP = re.compile(rf"[{STOPS};]+(?:[{re.escape(CLOSERS)}{INVISIBLE}]|\s»(?!\w))*")
+_REPORTED = re.compile(r"\w[,，] ?[\"“„«「‘'] ?[\w¿]")  # Ann said, "Why?"
 _CONTEXT = 80  # characters looked at on either side of a stop, which keeps splitting linear
 
 
@@ -66,6 +67,8 @@ def _is_abbreviation(words: list[str], following: str) -> bool:
     folded = word.lower()
     if folded in TITLES:
         return not (len(words) > 1 and words[-2].isdigit() and word.islower())  # but "5 ms" is a unit
+    if word == "I" and len(words) > 1 and words[-2].islower():  # "So did I."
+        return False
     if len(word) == 1 and word.isupper():
         # An initial, unless both sides can stand alone: "Ann went to gate B. Bob went home."
         ahead = following.split()
@@ -90,8 +93,11 @@ def _bare(sentence: str) -> str:
 
 
 def is_question(sentence: str) -> bool:
-    """Whether the sentence ends in a question mark, in any script."""
-    bare = _bare(sentence).rstrip("!！.")
+    """Whether the sentence ends in a question mark, in any script, and does not just report someone's question."""
+    bare = _bare(sentence)
+    if len(bare) < len(sentence) and _REPORTED.search(sentence):
+        return False
+    bare = bare.rstrip("!！.")
     if bare.endswith(";"):
         return _is_greek(bare[-2:-1])
     return bare.endswith(tuple(QUESTION_MARKS)) or "՞" in bare  # Armenian marks the word asked about

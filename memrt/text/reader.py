@@ -31,9 +31,21 @@ class Reader(ABC):
         self.questions: list[Question] = []
         self._notes: Counter[str] = Counter()
 
-    @abstractmethod
     def read(self, lines: list[str]) -> None:
         """Reads the next lines. An InputError is about `self.line`."""
+        index = self.skim(lines, 0)
+        while index < len(lines):
+            self.line += 1
+            self.read_line(lines[index])
+            index += 1 + self.skim(lines, index + 1)
+
+    @abstractmethod
+    def read_line(self, line: str) -> None:
+        """Reads any line, by the full rules."""
+
+    @abstractmethod
+    def skim(self, lines: list[str], first: int) -> int:
+        """Reads the simple lines from `first` on as `read_line` would, but faster. Returns their count."""
 
     def finish(self) -> None:
         """Reads the end of the file."""

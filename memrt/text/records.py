@@ -1,31 +1,20 @@
 """JSON Lines: one object a line, with a story and one question about it."""
 
 import json
-import math
 from typing import Any
 
-from memrt._text import all_short
 from memrt.errors import InputError
 from memrt.text.display import quoted
 from memrt.text.reader import Question, Reader
-from memrt.text.sentences import check_length, check_size, split_sentences
+from memrt.text.sentences import SCANNER, check_length, check_size, split_sentences
 
-
-def _finite(number: str) -> float:
-    if not math.isfinite(float(number)):
-        raise ValueError(f"{quoted(number)} is not a finite number")
-    return float(number)
-
-
-_DECODER = json.JSONDecoder(parse_constant=_finite, parse_float=_finite)
+_DECODER = json.JSONDecoder()
 
 
 def parse_object(line: str) -> dict[str, Any]:
-    """The JSON object on a line that has been stripped."""
+    """The JSON object on a line. Its "id", if it has one, can be written out again."""
     try:
-        record, end = _DECODER.raw_decode(line)
-        if end < len(line):
-            raise json.JSONDecodeError("extra data", line, end)
+        record = _DECODER.decode(line)
         if "\\" in line and "\\ud" in line.lower():
             json.dumps(record, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
@@ -37,15 +26,21 @@ def parse_object(line: str) -> dict[str, Any]:
         raise InputError(f"not valid JSON ({error})") from None
     if not isinstance(record, dict):
         raise InputError("not a JSON object; give one {...} a line")
+    if isinstance(record.get("id"), float | list | dict):
+        try:
+            json.dumps(record["id"], allow_nan=False)
+        except (ValueError, RecursionError):
+            raise InputError('"id" cannot be written back as JSON; make it a string or a number') from None
     return record
 
 
 class RecordReader(Reader):
-    def read(self, lines: list[str]) -> None:
-        for line in lines:
-            self.line += 1
-            if line := line.strip():
-                self.questions.append(self._question(parse_object(line)))
+    def skim(self, lines: list[str], first: int) -> int:
+        return SCANNER.skim_records(self, lines, first, _DECODER.scan_once)  # type: ignore[attr-defined]
+
+    def read_line(self, line: str) -> None:
+        if line := line.strip():
+            self.questions.append(self._question(parse_object(line)))
 
     def _question(self, record: dict[str, Any]) -> Question:
         for key in ("story", "question"):
@@ -58,7 +53,10 @@ class RecordReader(Reader):
         check_size(text)
         answer = _answer(record.get("answer"))
         labelled = "answer" in record and answer != ""
-        support = _support(record.get("support"), len(story))
+        given = _support(record.get("support"))
+        support = tuple(index for index in given if 0 <= index < len(story))
+        if len(support) < len(given):
+            self.note('"support"', "points outside the story, and was left out there; indices count from 0")
         return Question(text, story, len(story), self.line, answer or None, labelled, support, record.get("id"))
 
 
@@ -67,8 +65,6 @@ def _story(story: object) -> list[str]:
         return split_sentences(story)
     if isinstance(story, list):
         check_length(story)
-        if all_short(story):
-            return story
         if all(isinstance(sentence, str) for sentence in story):
             for sentence in story:
                 check_size(sentence)
@@ -80,17 +76,17 @@ def _answer(answer: object) -> str | None:
     if answer is None:
         return None
     parts = answer if isinstance(answer, list) else [answer]
-    if not all(type(part) in (str, int, float) for part in parts):
+    if not all(type(part) in (str, int, float) and part == part for part in parts):  # NaN is no answer
         raise InputError('"answer" must be a string, a number, a list of them, or null')
     text = ",".join(str(part).strip() for part in parts)
     check_size(text)
     return text
 
 
-def _support(support: object, length: int) -> tuple[int, ...]:
+def _support(support: object) -> list[int]:
     if support is None:
-        return ()
+        return []
     indices: list[Any] = support if isinstance(support, list) else [support]
     if not all(type(index) is int for index in indices):
         raise InputError('"support" must be a list of whole numbers, counting sentences from 0')
-    return tuple(index for index in indices if 0 <= index < length)
+    return indices

@@ -14,7 +14,8 @@ SCANNER = Scanner(TITLES | SHORT_FORMS)  # the short cut for text that needs non
 
 _BULLET = r"[-*+–—]\s|-(?=[^\W\d])|[•◦‣⁃∙·▪▫■□●○►▶➢➤→✓✔☐☑・\uf0b7]|\[[ xX]\]\s"
 _ORDINAL = r"\(?\d{1,9}[.)]\s|\(?[a-z]\)\s|[a-z]\.\s"
-_LIST_MARKER = re.compile(rf"(?:(?:{_BULLET}|{_ORDINAL})\s*){{1,3}}")
+_LABEL = r"(?:Q|Question|Story) ?\d{0,9}:\s|Q\d{1,9}[.)]\s"
+_LIST_MARKER = re.compile(rf"(?:(?:{_BULLET}|{_ORDINAL}|{_LABEL})\s*){{1,3}}")
 _WORD = re.compile(r"[^\W_]")
 
 
@@ -95,7 +96,7 @@ class Paragraph:
 
 def split_sentences(text: str) -> list[str]:
     """The sentences of a story given as one string, by the rules of plain text. A question is one more sentence."""
-    if sentences := SCANNER.split(text, limits.STORY_SENTENCES):
+    if sentences := SCANNER.split(text):
         check_length(sentences)
         return sentences
     sentences = []

@@ -15,7 +15,7 @@ from memrt.text.display import counted, quoted, warn
 
 STDIN = "-"
 _SUFFIXES = (".txt", ".jsonl", ".ndjson")
-_BLOCK_BYTES = 1 << 16
+BLOCK_BYTES = 1 << 16
 
 
 def name_of(path: StrPath) -> str:
@@ -65,7 +65,7 @@ def read_lines(path: StrPath, progress: Callable[[int], None] | None = None) -> 
     size = 0  # and their bytes
     with explained("read", name), open(0 if path == STDIN else path, "rb", buffering=0, closefd=path != STDIN) as file:
         while True:
-            block = file.read(_BLOCK_BYTES)
+            block = file.read(BLOCK_BYTES)
             if progress:
                 progress(len(block))
             try:
@@ -93,7 +93,7 @@ def undecoded_lines(file: BinaryIO) -> Iterator[bytes]:
     while line := file.readline(limits.LINE_BYTES + 1):
         rest = line
         while rest and not rest.endswith(b"\n"):
-            rest = file.readline(_BLOCK_BYTES)
+            rest = file.readline(BLOCK_BYTES)
         yield line.removesuffix(b"\n")
 
 

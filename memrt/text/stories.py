@@ -9,7 +9,7 @@ from memrt.files import StrPath
 from memrt.text.display import quoted
 from memrt.text.numbered import NUMBER, NumberedReader
 from memrt.text.plain import PlainReader, is_decoration, split_columns
-from memrt.text.punctuation import is_question, split_line
+from memrt.text.punctuation import has_full_stop, is_question, split_line
 from memrt.text.reader import Question, Reader
 from memrt.text.sentences import tidy
 from memrt.text.sources import name_of, read_lines
@@ -60,7 +60,7 @@ def _choose_reader(name: str, blocks: Iterator[list[str]]) -> tuple[Reader, list
     settled = False
     for lines in blocks:
         for index, line in enumerate(map(tidy, lines)):
-            if reader := _marked_reader(name, line):
+            if (reader := _marked_reader(name, line)) and not _is_worksheet(head, line):
                 for number, title in enumerate(map(tidy, head), skipped + 1):
                     if title:
                         reader.note(quoted(title), "was skipped as a title", number)
@@ -82,6 +82,11 @@ def _choose_reader(name: str, blocks: Iterator[list[str]]) -> tuple[Reader, list
     reader = PlainReader(name)
     reader.line = skipped
     return reader, head
+
+
+def _is_worksheet(head: list[str], line: str) -> bool:
+    """Whether `line` numbers a question about the sentences above it, which are then no title."""
+    return is_question(split_columns(line)[0]) and any(has_full_stop(above.strip()) for above in head)
 
 
 def _marked_reader(name: str, line: str) -> Reader | None:
