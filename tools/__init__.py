@@ -1,0 +1,1 @@
+"""Scripts that build, check and measure memrt. They are not installed with it."""
