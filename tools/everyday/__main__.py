@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from . import SPLITS, numbered, stories
@@ -16,7 +17,8 @@ def main() -> None:
     args = parser.parse_args()
     text = map(numbered, stories(args.stories, args.seed, args.split))
     if args.output is None:
-        sys.stdout.writelines(text)
+        with suppress(BrokenPipeError):  # as into `head`
+            sys.stdout.writelines(text)
         return
     try:
         with args.output.open("w", encoding="utf-8", newline="\n") as file:
