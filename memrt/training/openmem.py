@@ -11,6 +11,7 @@ from memrt.models import OpenMem
 from memrt.training.batches import parts
 from memrt.training.corpus import ABSTAIN, Array, Corpus
 from memrt.training.disguise import STORIES, Retold, retell
+from memrt.training.muon import Muon
 from memrt.training.names import Names
 from memrt.training.recipe import Recipe
 
@@ -34,7 +35,7 @@ class Lesson:
 
 
 class OpenMemRecipe(Recipe):
-    """Muon for the matrices and AdamW for the rest, on retold stories, with files drawn by how much is left to learn."""
+    """Muon for the matrices and AdamW for the rest, on retold stories, with files drawn by what is left to learn."""
 
     batch_size = 128
     steps_factor = 50
@@ -68,7 +69,7 @@ class OpenMemRecipe(Recipe):
         matrices: list[Tensor] = [layer.weight for layer in inner if min(layer.weight.shape) > 8]
         rest = [p for p in network.parameters() if p.requires_grad and all(p is not m for m in matrices)]
         return [
-            torch.optim.Muon(matrices, self.rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+            Muon(matrices, self.rate, weight_decay=0.05),
             torch.optim.AdamW(rest, self.rate, weight_decay=0.05, fused=True),
         ]
 
