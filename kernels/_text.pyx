@@ -71,6 +71,10 @@ cdef tuple columns_at(str line, Py_ssize_t i, dict starts):
     return answer, tuple(support)
 
 
+cpdef bint has_no_stop(str line):
+    return line.isascii() and "." not in line
+
+
 cdef bint is_short(object text) noexcept:
     return type(text) is str and 0 < len(<str>text) <= LONGEST
 
@@ -81,7 +85,7 @@ cdef bint is_trimmed(object text) noexcept:
 
 cdef class Scanner:
     """A simple sentence starts with a letter, has words, commas, apostrophes, hyphens and single spaces, and ends in
-    one of `.?!` after a word. Before a full stop, that word is neither one letter nor an abbreviation."""
+    one of `.?!` after a word. Before a full stop, that word is no abbreviation, and in mid-line no initial."""
 
     cdef uint64_t abbreviations[MOST_ABBREVIATIONS]
     cdef Py_ssize_t count
@@ -94,7 +98,7 @@ cdef class Scanner:
             self.count += 1
 
     cdef Py_ssize_t end_of(self, str text, Py_ssize_t start) noexcept:
-        """Where the simple sentence at `start` ends, or 0 if there is none."""
+        """Where the simple sentence at `start` ends, -1 if it lacks only its stop, and 0 if there is none."""
         cdef Py_ssize_t i, k, word = start
         cdef Py_UCS4 c
         cdef uint64_t key
@@ -113,20 +117,20 @@ cdef class Scanner:
                 return 0
             if c == "." and i - word <= SHORT_WORD:
                 key = packed(text, word, i)
-                if i - word == 1:
+                if i - word == 1 and i + 1 < len(text):
                     return 0
                 for k in range(self.count):
                     if self.abbreviations[k] == key:
                         return 0
             return i + 1
-        return 0
+        return -1 if word < len(text) <= start + LONGEST else 0
 
     cdef bint extend(self, list sentences, str text, Py_ssize_t start, bint questions, Py_ssize_t most) except -1:
         """Appends the sentences from `start` on if all are simple, stopping once there are more than `most`."""
         cdef Py_ssize_t end, before = len(sentences)
         while True:
             end = self.end_of(text, start)
-            if not end or (text[end - 1] == "?" and not questions) or (end < len(text) and text[end] not in " \n"):
+            if end <= 0 or (text[end - 1] == "?" and not questions) or (end < len(text) and text[end] not in " \n"):
                 del sentences[before:]
                 return False
             sentences.append(text[start:end])
@@ -170,8 +174,12 @@ cdef class Scanner:
                 punctuated = punctuated or numbered or "." in line
                 if numbered:
                     starts[label] = before
+            elif (end := self.end_of(line, start)) < 0:
+                if numbered or punctuated or index + 1 == len(lines) or not has_no_stop(lines[index + 1]):
+                    break
+                story.append(line)
+                stored_at = offset + index
             else:
-                end = self.end_of(line, start)
                 if not end or line[end - 1] != "?" or not (columns := columns_at(line, end, starts)):
                     break
                 answer, support = columns

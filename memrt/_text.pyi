@@ -4,6 +4,9 @@ from typing import Any
 from memrt.text.plain import PlainReader
 from memrt.text.records import RecordReader
 
+def has_no_stop(line: str) -> bool:
+    """True only if the line has no full stop of any script."""
+
 class Scanner:
     def __init__(self, abbreviations: Iterable[str]) -> None: ...
     def split(self, text: str) -> list[str] | None:

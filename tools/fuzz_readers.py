@@ -2,16 +2,18 @@
 
     python tools/fuzz_readers.py -max_total_time=600 CORPUS_FOLDER tests/cases
 
-To watch the Cython scanner too, build with CFLAGS=-fsanitize=address,undefined, and run with PYTHONMALLOC=malloc,
-ASAN_OPTIONS=detect_leaks=0 and LD_PRELOAD naming libasan.
+To watch the Cython scanner too, build with CFLAGS="-fsanitize=address,undefined -fsanitize-undefined-trap-on-error
+-static-libasan". Then run with PYTHONMALLOC=malloc, ASAN_OPTIONS=detect_leaks=0, and LD_PRELOAD naming atheris's
+asan_with_fuzzer.so.
 """
 
+import gc
 import re
 import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -66,7 +68,7 @@ def check(path: Path) -> None:
 
 
 def main() -> None:
-    import atheris
+    import atheris  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "story.txt")
@@ -75,7 +77,9 @@ def main() -> None:
             path.write_bytes(data)
             check(path)
 
-        atheris.instrument_all()
+        for item in gc.get_objects():
+            if isinstance(item, FunctionType) and (item.__module__ or "").startswith("memrt.text"):
+                atheris.instrument_func(item)
         atheris.Setup(sys.argv, check_bytes)
         atheris.Fuzz()
 

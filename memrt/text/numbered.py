@@ -8,7 +8,7 @@ from memrt.text.punctuation import CLOSERS, QUESTION_MARKS, is_finished
 from memrt.text.sentences import check_size
 
 NUMBER = re.compile(r"\(?(\d{1,9})(?:[.):．）、](?!\d)|(?=\s)|$)\s*")
-_UP_TO_LAST_MARK = re.compile(rf".*[{QUESTION_MARKS}]!*([{re.escape(CLOSERS)}]*)", re.DOTALL)
+_MARK = re.compile(rf"[{QUESTION_MARKS}]!*([{re.escape(CLOSERS)}]*)")
 _SUPPORT = re.compile(r"\d[\d,; ]*")
 
 
@@ -30,7 +30,7 @@ class NumberedReader(PlainReader):
         if numbered := NUMBER.match(line):
             self._count(int(numbered[1]))
             line = line[numbered.end() :]
-        elif not self.paragraph.continues(line) and not _UP_TO_LAST_MARK.match(line):
+        elif not self.paragraph.continues(line) and not _last_mark(line):
             self.note(quoted(line), "has no number, and was read as part of the story above it")
         text, columns = split_columns(line)
         if not columns:
@@ -58,7 +58,7 @@ class NumberedReader(PlainReader):
 
     def _split_at_spaces(self, line: str) -> tuple[str, list[str]]:
         """Finds the columns of a question that lacks either its tabs or its question mark."""
-        question = _UP_TO_LAST_MARK.match(line)
+        question = _last_mark(line)
         if not question:
             cells = [cell.strip() for cell in line.split("\t", 2)]
             if len(cells) == 3 and cells[1] and _SUPPORT.fullmatch(cells[2]):
@@ -72,12 +72,12 @@ class NumberedReader(PlainReader):
         check_size(rest)
         columns = re.split(r"\s{2,}|\t", rest)
         if len(columns) > 1:
-            return question[0], columns
+            return line[: question.end()], columns
         words = rest.split()
         length = len(words)
         while length > 1 and self._may_be_support(words[length - 1]):
             length -= 1
-        return question[0], [" ".join(words[:length]), *words[length:]]
+        return line[: question.end()], [" ".join(words[:length]), *words[length:]]
 
     def _may_be_support(self, word: str) -> bool:
         """The 2 of "garden 2" may be a line above; the 101 of "room 101" is not."""
@@ -90,6 +90,11 @@ class NumberedReader(PlainReader):
         if len(support) < len(numbers) or any(map(str.isalpha, text)):
             self.note(f"the support {quoted(text)}", "has more than numbers of sentences above it; those alone count")
         return support
+
+
+def _last_mark(line: str) -> re.Match[str] | None:
+    """The line's last question mark, with the marks that close it."""
+    return _MARK.match(line, max(0, *map(line.rfind, QUESTION_MARKS)))
 
 
 def _numbers(text: str) -> list[int]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from memrt._text import has_no_stop
 from memrt.errors import InputError
 from memrt.text.display import quoted
 from memrt.text.punctuation import QUESTION_MARKS, has_full_stop, is_question, split_line
@@ -35,8 +36,14 @@ class PlainReader(Reader):
         self._one_at = -1  # the last line that began with number 1
 
     def skim(self, lines: list[str], first: int) -> int:
-        if self.paragraph.held:
-            return 0
+        if held := self.paragraph.held:
+            if (
+                self.paragraph.punctuated
+                or first == len(lines)
+                or not (has_no_stop(held) and has_no_stop(lines[first]))
+            ):
+                return 0
+            self.release()  # unpunctuated notes: nothing can carry it on
         count = SCANNER.skim_text(self, lines, first, self.NUMBERED)
         check_length(self.story)
         return count
@@ -52,7 +59,7 @@ class PlainReader(Reader):
                 self.end_paragraph()
             elif _SEPARATOR.fullmatch(line):
                 self.end_story()
-            elif is_decoration(line) and not (self.paragraph.held and is_question(line)):
+            elif is_decoration(line):
                 self.end_paragraph()
                 self.note(quoted(line), "is a heading or a rule, and was skipped; only --- ends a story")
             elif _RECORD.match(line):

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from memrt import limits
+
 FULL_STOPS = ".。．｡।॥۔։።။។"
 QUESTION_MARKS = "?？﹖؟፧\u037e⁇⁈⁉‽"
 STOPS = FULL_STOPS + QUESTION_MARKS + "!！‼…"
@@ -19,21 +21,25 @@ SHORT_FORMS = frozenset(
 )
 
 _STOP = re.compile(rf"[{STOPS};]+(?:[{re.escape(CLOSERS)}{INVISIBLE}]|\s»(?!\w))*")
+_NOT_SPACE = re.compile(r"\S")
 _REPORTED = re.compile(r"\w[,，] ?[\"“„«「‘'] ?[\w¿]")  # Ann said, "Why?"
 _CONTEXT = 80  # characters looked at on either side of a stop, which keeps splitting linear
 
 
 def split_line(line: str) -> Iterator[str]:
-    """Yields the sentences of a line. The last may be unfinished."""
-    start = 0
-    for stop in _STOP.finditer(line):
-        mark, end = stop.group(), stop.end()
+    """Yields the sentences of a stripped line. The last may be unfinished; past the limit, it is all the rest."""
+    start = searched = 0
+    while stop := _STOP.search(line, searched, start + limits.SENTENCE_BYTES + _CONTEXT):
+        mark = stop.group()
+        end = searched = stop.end()
         if not mark.isascii() and not line[end : end + 1].isspace() and end < len(line):
             end -= len(mark) - len(mark.rstrip("“‘\"'") if mark.count("“") else mark)  # it opens the next sentence
         before = line[max(start, stop.start() - _CONTEXT) : stop.start()]
         if _ends_sentence(before, mark, line[end : end + _CONTEXT]):
             yield line[start:end].strip()
-            start = end
+            following = _NOT_SPACE.search(line, end)
+            start = following.start() if following else len(line)
+            searched = max(searched, start)
     if rest := line[start:].strip():
         yield rest
 

@@ -65,6 +65,7 @@ def test_any_file_reads_alike_on_both_paths_and_loses_nothing_in_silence(path, f
     "text",
     [
         "Ann left. Bo came.\nWhere is Ann?\thall\n---\nCy left.\nWhere is Cy?\n",
+        "ann left\nbo came\nwhere is ann?\n",
         "1 Ann left.\n2 Where is Ann? \thall\t1\n1 Cy left.\n2 Where is Cy?\n",
         '{"story": ["Ann left."], "question": "Who?", "answer": "Ann", "support": [0], "id": 1}\n',
     ],
