@@ -39,7 +39,10 @@ class RecordReader(Reader):
         return SCANNER.skim_records(self, lines, first, _DECODER.scan_once)  # type: ignore[attr-defined]
 
     def read_line(self, line: str) -> None:
-        if line := line.strip():
+        line = line.strip()
+        if line.startswith("```"):
+            self.note(quoted(line), "is a code fence, and was skipped")
+        elif line:
             self.questions.append(self._question(parse_object(line)))
 
     def _question(self, record: dict[str, Any]) -> Question:
@@ -87,6 +90,6 @@ def _support(support: object) -> list[int]:
     if support is None:
         return []
     indices: list[Any] = support if isinstance(support, list) else [support]
-    if not all(type(index) is int for index in indices):
+    if not all(type(index) in (int, float) and index % 1 == 0 for index in indices):  # data frames write 2.0
         raise InputError('"support" must be a list of whole numbers, counting sentences from 0')
-    return indices
+    return list(map(int, indices))

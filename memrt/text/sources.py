@@ -73,7 +73,7 @@ def read_lines(path: StrPath, progress: Callable[[int], None] | None = None) -> 
             except UnicodeDecodeError as error:
                 raise _not_utf8(name, number + error.object.count(b"\n", 0, error.start)) from None
             if "\0" in text:
-                raise _not_utf8(name, number + text.count("\n", 0, text.index("\0")))
+                raise _not_utf8(name, number + text.count("\n", 0, text.index("\0")), " (it has a NUL byte)")
             lines = text.replace("\ufeff", "").split("\n")  # joined files have byte-order marks in the middle too
             if size + len(lines[0].encode()) > limits.LINE_BYTES:
                 raise LimitError(f"{name}, line {number}: {_too_long()}")
@@ -110,5 +110,5 @@ def _too_long() -> str:
     return f"the line is over the limit of {limits.LINE_BYTES >> 20} MiB; break it up"
 
 
-def _not_utf8(name: str, line: int) -> InputError:
-    return InputError(f"{name}, line {line}: the file is not UTF-8 text; save it as UTF-8")
+def _not_utf8(name: str, line: int, sign: str = "") -> InputError:
+    return InputError(f"{name}, line {line}: the file is not UTF-8 text{sign}; save it as UTF-8")

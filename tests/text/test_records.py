@@ -26,6 +26,11 @@ def test_null_means_abstain_and_an_empty_answer_means_none_is_given(read, answer
     assert read(record(answer=answer)) == [(["Bo left."], "who", *kept)]
 
 
+def test_records_pasted_with_their_code_fence_or_from_a_data_frame_are_read(read, caplog):
+    assert read(f"```jsonl\n{record(support=[0.0])}\n```\n") == [(["Bo left."], "who")]
+    assert 'line 3: "```" is a code fence' in caplog.text
+
+
 def test_support_outside_the_story_is_reported(read, caplog):
     read(record(support=[1]))
     assert "indices count from 0" in caplog.text
