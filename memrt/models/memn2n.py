@@ -45,7 +45,7 @@ class MemN2N(nn.MemoryNetwork):
         if not self.adjacent:
             self.B = encoder(vocabulary.size, dim)
             self.H = nn.normal(dim, dim)
-            self.W = nn.normal(dim, len(rows))
+            self.W = nn.normal(len(rows), dim)
 
     def write(self, sentences: nn.Sentences) -> tuple[Tensor, ...]:
         return tuple(table(sentences.words) for table in self.tables)
@@ -58,8 +58,8 @@ class MemN2N(nn.MemoryNetwork):
             o, p = hop(u, slots[a], slots[a + 1], lengths, **noise)
             u = (u if self.adjacent else u @ self.H) + o
             attention.append(p)
-        W = self.tables[-1].get_parameter("table")[self.answer_rows].T if self.adjacent else self.W
-        return nn.Reading(u @ W, attention)
+        W = self.tables[-1].get_parameter("table")[self.answer_rows] if self.adjacent else self.W
+        return nn.Reading(u @ W.T, attention)
 
     def _noisy_ages(self, slots: int, lengths: Tensor) -> Tensor:
         """[B, N]: ages as if a random number of empty memories, up to `time_noise` of them, had been put in."""

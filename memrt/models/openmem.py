@@ -76,7 +76,8 @@ class OpenMem(nn.MemoryNetwork):
     def read(self, question: nn.Sentences, slots: Slot, lengths: Tensor, copies: Tensor | None = None) -> nn.Reading:
         codes, names = self.resolve(*slots[1:])
         memory = torch.cat([slots.meaning, codes], -1)  # [B, N, d + ROLES * CODE]: key and value both
-        u, asked = self.write(question)[:2]
+        query = self.write(question)
+        u, asked = query.meaning, query.codes
 
         count, members, joins = self.tally(self.tally_control(u), asked, memory, names, copies=copies)
         u = u + self.count((4 * count + self.count_steps).sigmoid())
@@ -91,4 +92,4 @@ class OpenMem(nn.MemoryNetwork):
         scores = self.respond(self.norm(u))  # the fixed answers, "a list", then a gate for each role that was read
         gates = scores.softmax(-1)[:, len(self.vocabulary.answers) + 1 :]
         pointers = self.point(gates, torch.cat(attention, 1), memory, names)
-        return nn.Reading(scores, attention, nn.Mentions(names, pointers, members, joins))
+        return nn.Reading(scores, attention, nn.Mentions(names, query.names, pointers, members, joins))

@@ -15,9 +15,14 @@ class BagOfWords(Layer):
         super().__init__()
         self.table = normal(rows, dim)
 
+    def vectors(self, words: Tensor) -> Tensor:
+        if self.training:  # the same, with a faster gradient
+            return self.table.index_select(0, words.flatten()).unflatten(0, words.shape)
+        return F.embedding(words, self.table)
+
     def forward(self, words: Tensor) -> Tensor:
         known = (words > UNKNOWN).to(self.table.dtype)
-        return (known.unsqueeze(-2) @ F.embedding(words, self.table)).squeeze(-2)
+        return (known.unsqueeze(-2) @ self.vectors(words)).squeeze(-2)
 
 
 class PositionEncoding(BagOfWords):
@@ -29,7 +34,7 @@ class PositionEncoding(BagOfWords):
         count = (words > PADDING).sum(-1, keepdim=True).clamp(min=1)
         j = (torch.arange(words.shape[-1], device=words.device) + 0.5) / count - 0.5
         k = (torch.arange(dim, device=words.device) + 0.5) * (4 / dim) - 2
-        plain, tilted = (torch.stack([known, known * j], -2) @ F.embedding(words, self.table)).unbind(-2)
+        plain, tilted = (torch.stack([known, known * j], -2) @ self.vectors(words)).unbind(-2)
         return plain + k * tilted
 
 

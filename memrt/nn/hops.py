@@ -34,15 +34,19 @@ class TimedAttend(Layer):
         self, query: Tensor, keys: Tensor, values: Tensor, lengths: Tensor, *, ages: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         """`ages` [B, N] replaces 0, 1, 2, ... in training, for time noise."""
-        if ages is None:
-            ages = torch.arange(keys.shape[1], device=keys.device)
-        scores = query.unsqueeze(1) @ (keys + F.embedding(ages, self.key_time)).mT
+        count, capacity, query = keys.shape[1], len(self.key_time), query.unsqueeze(1)
+        by_age = query @ self.key_time.T  # [B, 1, capacity]
+        scores = (keys @ query.mT).mT + (by_age[..., :count] if ages is None else by_age.gather(-1, ages.unsqueeze(1)))
         if self.linear:
             attention = scores * filled(keys, lengths)
         else:
-            empty = (len(self.key_time) - lengths).to(scores.dtype).log()[:, None, None]
+            empty = (capacity - lengths).to(scores.dtype).log()[:, None, None]
             attention = torch.cat([torch.where(filled(keys, lengths), scores, -1e30), empty], -1).softmax(-1)[..., :-1]
-        return (attention @ (values + F.embedding(ages, self.value_time))).squeeze(1), attention
+        if ages is None:
+            time = attention @ self.value_time[:count]
+        else:
+            time = torch.zeros_like(by_age).scatter_add(-1, ages.unsqueeze(1), attention) @ self.value_time
+        return (attention @ values + time).squeeze(1), attention
 
 
 class Pick(Layer):

@@ -39,6 +39,7 @@ class Mentions(NamedTuple):
     """How a model answers with names from the story. R is the number of roles in a slot."""
 
     names: Tensor  # [B, N, R]
+    asked: Tensor  # [B, R] the names in the question
     pointers: Tensor  # [B, R, N] summed over a name's mentions, the probability that it is the answer
     members: Tensor  # [B, R, N] likewise, that it belongs to the answer if that is a list
     joins: Tensor  # [B, R, N] near 1 where a name joins that list, which is given in order of first joining

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import TypeAlias
 
 import numpy as np
@@ -45,6 +45,13 @@ def _naming_words(sample: list[list[Example]]) -> set[str]:
     return naming | {word for word in possible if in_place[word] > 0.4 * asked[word]}
 
 
+def _determiners(sample: list[list[Example]], answers: set[str]) -> set[str]:
+    """Words that stand before many of the names that answers give, and that those answers leave out."""
+    questions = {question for file in sample for _, question, _ in file}
+    pairs = {pair for question in questions for pair in pairwise(question) if pair[1] in answers}
+    return {word for word, count in Counter(word for word, _ in pairs).items() if count > 10} - set("".join(answers))
+
+
 class Names:
     """A name is an answer that nearly always stands in its story, or a run of words that questions share with theirs.
 
@@ -62,7 +69,7 @@ class Names:
 
         sample = self._sample()
         phrases = {self._words(item) for answer in np.flatnonzero(self.is_name) for item in corpus.items[answer]}
-        phrases |= set(self._asked_names(sample))
+        phrases |= set(self._asked_names(sample, phrases))
         self.span = max([SHORTEST_SPAN, *map(len, phrases)])
         self._mark(phrases)
         self._study_questions(sample)
@@ -93,13 +100,14 @@ class Names:
             files.append([(row, self._words(corpus.question[row]), self._story(row)) for row in rows])
         return files
 
-    def _asked_names(self, sample: list[list[Example]]) -> Iterator[str]:
-        naming = _naming_words(sample)
+    def _asked_names(self, sample: list[list[Example]], answers: set[str]) -> Iterator[str]:
+        naming = _naming_words(sample) - _determiners(sample, answers)
         for _, question, story in (example for file in sample for example in file):
             at, last_end, last = 0, -2, ""
             while at < len(question):
                 run = "".join(takewhile(naming.__contains__, question[at : at + LONGEST_SPAN]))
-                name = next((run[:size] for size in range(len(run), 0, -1) if run[:size] in story), "")
+                starts = (question[at : at + size] for size in range(LONGEST_SPAN, 0, -1))
+                name = next((s for s in starts if (run.startswith(s) or s in answers) and s in story), "")
                 if name:
                     joined = question[last_end - len(last) : at + len(name)]
                     linked = at == last_end + 1 and len(joined) <= LONGEST_SPAN and joined in story

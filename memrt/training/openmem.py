@@ -162,7 +162,7 @@ def _answer_loss(
 ) -> Tensor:
     """[B] -log p(answer). `classes` [B] is -1 for no fixed answer, and `wanted` [B, items] holds names, then 0."""
     assert reading.mentions is not None
-    names, pointers, members, _ = reading.mentions
+    names, _, pointers, members, _ = reading.mentions
     probabilities = reading.scores.softmax(-1)
     is_item = (names.mT.unsqueeze(1) == wanted[..., None, None]) & (wanted > 0)[..., None, None]  # [B, items, R, N]
     listed = lists & (wanted[:, 0] > 0)

@@ -50,11 +50,15 @@ class MemN2NRecipe(Recipe):
         return super().loss(rng) * self.batch_size
 
     def clip(self) -> None:
-        for weight in self.network.parameters():
-            # The spectral norm is dear, and never above the plain one.
-            if weight.grad is not None and weight.grad.norm() > self.CLIP:
-                spectral = torch.linalg.eigvalsh(weight.grad.T @ weight.grad)[-1].sqrt()
-                weight.grad *= (self.CLIP / spectral).clamp(max=1)
+        """By the spectral norm, taken as the 16th root of the norm of (G'G)^8: that is far cheaper than exact."""
+        gradients = [weight.grad for weight in self.network.parameters() if weight.grad is not None]
+        powers = torch.stack([gradient.T @ gradient for gradient in gradients])
+        scale = powers.norm(dim=(1, 2)) + 1e-12
+        powers /= scale[:, None, None]
+        for _ in range(3):
+            powers = powers @ powers
+        spectral = (scale * powers.norm(dim=(1, 2)) ** (1 / 8)).sqrt()
+        torch._foreach_mul_(gradients, (self.CLIP / spectral).clamp(max=1).unbind())
 
     def review(self) -> None:
         """The schedule is fixed, so there is nothing to decide between rounds."""
