@@ -46,6 +46,9 @@ cdef extern from "memrt.h" nogil:
     size_t memrt_slots_bytes(const memrt_slots *slots)
     void memrt_slots_free(memrt_slots *slots)
 
+cdef extern from "task.h" nogil:
+    memrt_status memrt_roofline(const float *data, size_t count, size_t streams, size_t ahead, size_t threads)
+
 cdef enum:
     TINY_CALL = 100000  # multiply-adds: a few microseconds, less than winning the GIL back can take
 
@@ -75,6 +78,17 @@ def isa():
     """The instruction set in use."""
     check(MEMRT_OK if memrt_isa() else MEMRT_BAD_ISA)
     return memrt_isa().decode()
+
+
+def only_read(cnp.ndarray data not None, size_t streams, size_t ahead, threads):
+    """Reads `data` and does nothing else, to measure the machine's limit."""
+    cdef cnp.ndarray floats = as_floats(data, "data", True)
+    check(memrt_roofline(<const float *>floats.data, cnp.PyArray_SIZE(floats), streams, ahead, as_threads(threads)))
+
+
+def only_multiply(size_t count, threads):
+    """Does `count` multiply-adds in registers, to measure the machine's limit."""
+    check(memrt_roofline(NULL, count, 0, 0, as_threads(threads)))
 
 
 cdef float as_scale(scale) except? -1:

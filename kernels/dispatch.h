@@ -10,6 +10,8 @@ struct memrt_run;
 typedef struct {
     const char *name;
     void (*attend)(const attention_task *task);
+    float (*only_multiply)(size_t count, float factor);
+    float (*only_read)(const float *data, size_t count, size_t streams, size_t ahead);
     void (*run_step)(const struct memrt_step *step, struct memrt_run *run);
 } memrt_kernels;
 

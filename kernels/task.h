@@ -48,4 +48,7 @@ static inline bool shares_memory(const attention_task *task) {
 /* Runs a task whose `softmax` and `columns` are NULL on up to `threads` threads. */
 memrt_status memrt_run_task(const attention_task *task, size_t threads);
 
+/* For benchmarks: only reads `count` floats of `data` or, if that is NULL, only does `count` multiply-adds. */
+memrt_status memrt_roofline(const float *data, size_t count, size_t streams, size_t ahead, size_t threads);
+
 #endif

@@ -1,0 +1,1 @@
+"""Benchmarks: attention against other libraries, and a model from text to answer. docs/benchmarks.md has the method."""
