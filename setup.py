@@ -11,7 +11,7 @@ from setuptools.command.build_ext import build_ext
 KERNELS = Path("kernels")
 SOURCES = sorted(map(str, KERNELS.glob("*.c")))
 HEADERS = sorted(map(str, KERNELS.rglob("*.h")))
-FLAGS = ["-O2", "-g0", "-Wall", "-Wextra", "-fvisibility=hidden", "-pthread"]
+FLAGS = ["-O2", "-g0", "-Wall", "-Wextra", "-fno-wrapv", "-fvisibility=hidden", "-pthread"]
 
 
 class BuildWithCore(build_ext):

@@ -13,20 +13,22 @@
 
 /* ---- One thread ---- */
 
-/* Transposing a block of keys costs about as much as the sums across lanes of one query for every eight columns. */
-static bool worth_transposing(const attention_task *task) {
-    return task->queries >= 4 && (task->queries >= 8 || task->queries * 8 >= task->keys.width) && shares_memory(task);
+/* Whether the queries fill enough lanes for attend_many to be the quickest form. */
+static bool has_many_queries(const memrt_kernels *kernels, const attention_task *task) {
+    return task->queries >= 4 && 4 * task->queries >= 3 * kernels->lanes && task->slots && shares_memory(task);
 }
 
 static void run_alone(const memrt_kernels *kernels, const attention_task *task) {
-    if (!worth_transposing(task)) {
+    if (!has_many_queries(kernels, task)) {
         kernels->attend(task);
         return;
     }
+    size_t rows = whole_vectors(min_size(task->queries, GROUP_QUERIES)) + MOST_LANES + PANEL_BLOCK_ROWS;
+    size_t columns = whole_vectors(task->keys.width) + whole_vectors(task->values.width);
     attention_task with_room = *task;
-    with_room.columns = aligned_alloc(CACHE_LINE, (task->keys.width + MOST_LANES) * BLOCK_ROWS * sizeof(float));
+    with_room.room = aligned_alloc(CACHE_LINE, rows * columns * sizeof(float));
     kernels->attend(&with_room); /* which, given no room, is only slower */
-    free(with_room.columns);
+    free(with_room.room);
 }
 
 /* ---- Several threads ---- */
@@ -138,7 +140,7 @@ memrt_status memrt_run_task(const attention_task *task, size_t threads) {
     size_t parts = 4 * threads, least = shares_memory(task) ? QUERIES_PER_PART : 1;
     if (task->queries < parts * least && task->slots >= parts * BLOCK_ROWS)
         return run_by_slots(divide(kernels, task, task->slots, parts, BLOCK_ROWS), threads);
-    division plan = divide(kernels, task, task->queries, parts, shares_memory(task) ? 4 : 1);
+    division plan = divide(kernels, task, task->queries, parts, shares_memory(task) ? 2 * kernels->lanes : 1);
     memrt_parallel(run_some_queries, &plan, plan.parts, min_size(threads, plan.parts));
     return MEMRT_OK;
 }

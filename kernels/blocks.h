@@ -51,29 +51,48 @@ INLINE running_softmax softmax_start(void) { return (running_softmax){-FLT_MAX, 
 /* What turns weights into probabilities. Zero if no slot had any weight. */
 INLINE float softmax_normaliser(running_softmax softmax) { return softmax.total == 0 ? 0 : 1 / softmax.total; }
 
+INLINE vec weigh_vectors(float *scores, size_t stride, size_t COUNT, vec peak, vec total) {
+    vec weights[EXP_VECTORS];
+    UNROLL for (size_t i = 0; i < COUNT; i++) weights[i] = v_sub(v_load(scores + i * stride), peak);
+    v_exp_each(weights, COUNT);
+    UNROLL for (size_t i = 0; i < COUNT; i++) v_store(scores + i * stride, weights[i]), total = v_add(total, weights[i]);
+    return total;
+}
+
+/* Turns `count` vectors of scores, `stride` floats apart, into exp(score - peak). Returns their sum, lane by lane. */
+INLINE vec weigh_scores(float *scores, size_t stride, size_t count, vec peak) {
+    vec total = v_zero();
+    size_t i = 0;
+    for (; i + EXP_VECTORS <= count; i += EXP_VECTORS)
+        total = weigh_vectors(scores + i * stride, stride, EXP_VECTORS, peak, total);
+    switch (count - i) {
+    case 1: return weigh_vectors(scores + i * stride, stride, 1, peak, total);
+    case 2: return weigh_vectors(scores + i * stride, stride, 2, peak, total);
+    case 3: return weigh_vectors(scores + i * stride, stride, 3, peak, total);
+    default: return total;
+    }
+}
+
+/* The highest of 1 to BLOCK_ROWS scores, lane by lane. Fills the rest of their last vector with minus infinity. */
+INLINE vec top_scores(float *scores, size_t count) {
+    size_t last = (count - 1) / LANES * LANES;
+    vec top = v_select(v_first(count - last), v_load(scores + last), v_broadcast(-INFINITY));
+    v_store(scores + last, top);
+    for (size_t r = 0; r < last; r += LANES) top = v_max(top, v_load(scores + r));
+    return top;
+}
+
 /* Turns 1 to BLOCK_ROWS scores into weights, in place, with zeros up to the end of the last vector.
  * Returns the factor by which all earlier weights shrink, because the peak has risen. */
 INLINE float block_softmax(running_softmax *softmax, float *scores, size_t count) {
-    size_t last = (count - 1) / LANES * LANES;
-    vec tail = v_select(v_first(count - last), v_load(scores + last), v_broadcast(-INFINITY));
-    vec top = tail;
-    for (size_t r = 0; r < last; r += LANES) top = v_max(top, v_load(scores + r));
-
+    vec top = top_scores(scores, count);
     float keep = 1;
     if (v_greater_bits(top, v_broadcast(softmax->peak))) { /* rare after the first few blocks */
         float peak = v_reduce_max(top);
         if (softmax->total != 0) keep = scalar_exp(softmax->peak - peak);
         softmax->peak = peak;
     }
-
-    vec peak = v_broadcast(softmax->peak);
-    vec total = v_exp_bounded(v_sub(tail, peak));
-    v_store(scores + last, total);
-    for (size_t r = 0; r < last; r += LANES) {
-        vec weights = v_exp_bounded(v_sub(v_load(scores + r), peak));
-        v_store(scores + r, weights);
-        total = v_add(total, weights);
-    }
+    vec total = weigh_scores(scores, LANES, (count + LANES - 1) / LANES, v_broadcast(softmax->peak));
     softmax->total = softmax->total * keep + v_reduce_sum(total);
     return keep;
 }
@@ -98,7 +117,7 @@ INLINE void typed_weighted_sum(row_block rows, mixture mix, size_t queries) {
  * If `keep` is NULL, the sums are overwritten and not read. */
 INLINE void block_weighted_sum_many(const float *weights, size_t queries, const float *rows, ptrdiff_t stride,
                                     size_t count, size_t width, const float *keep, float *sums, ptrdiff_t sum_stride) {
-    mixture mix = {weights, BLOCK_ROWS, keep, sums, sum_stride, NULL};
+    mixture mix = {weights, BLOCK_ROWS, keep, sums, sum_stride};
     typed_weighted_sum(float_block(rows, stride, count, width), mix, queries);
 }
 

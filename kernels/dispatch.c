@@ -12,7 +12,8 @@ static const memrt_kernels *available(size_t index) {
 #if defined(__x86_64__)
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) { /* every such CPU has F16C too */
-        if (__builtin_cpu_supports("avx512f")) tables[count++] = &memrt_kernels_avx512;
+        if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw"))
+            tables[count++] = &memrt_kernels_avx512;
         tables[count++] = &memrt_kernels_avx2;
     }
 #elif defined(__aarch64__)

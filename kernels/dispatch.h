@@ -9,6 +9,7 @@ struct memrt_run;
 
 typedef struct {
     const char *name;
+    size_t lanes;
     void (*attend)(const attention_task *task);
     float (*only_multiply)(size_t count, float factor);
     float (*only_read)(const float *data, size_t count, size_t streams, size_t ahead);

@@ -11,6 +11,7 @@
 
 const memrt_kernels ISA_TABLE = {
     .name = ISA_NAME,
+    .lanes = LANES,
     .attend = attend,
     .only_multiply = only_multiply,
     .only_read = only_read,

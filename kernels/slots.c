@@ -16,6 +16,7 @@
 
 #define HUGE_PAGE ((size_t)2 << 20)
 #define SKIP_FROM_BYTES ((size_t)1 << 20) /* values that stay in L2 are read quicker than they are picked */
+#define ROUND_FROM_SLOTS 256              /* with fewer, rounding a query costs more than it saves */
 
 struct memrt_slots {
     attention_task task; /* all but the call's own arguments */
@@ -24,19 +25,6 @@ struct memrt_slots {
 };
 
 /* ---- Rounding a row ---- */
-
-/* The largest finite magnitude. Clears `finite` if there is an infinity or a NaN. */
-static float largest_of(const float *row, size_t width, bool *finite) {
-    uint32_t largest = 0, infinity = bits_of(INFINITY);
-    bool unusual = false;
-    for (size_t c = 0; c < width; c++) {
-        uint32_t magnitude = bits_of(row[c]) & 0x7fffffffu; /* ordered as the floats are */
-        unusual |= magnitude >= infinity;
-        largest = magnitude < infinity && magnitude > largest ? magnitude : largest;
-    }
-    if (unusual) *finite = false;
-    return float_from_bits(largest);
-}
 
 /* To the nearest float16, for x that is below 2^15 or is not finite. */
 static uint16_t half_from_float(float x) {
@@ -83,7 +71,7 @@ static slot_rows pack_rows(memrt_rows rows, size_t count, memrt_dtype type, char
         const float *row = rows.data + (ptrdiff_t)r * rows.row_stride;
         void *packed = to + r * stride;
         bool finite = true;
-        float largest = largest_of(row, rows.width, &finite);
+        float largest = largest_magnitude(row, rows.width, &finite);
         if (type == MEMRT_FLOAT16) scales[r] = pack_half_row(row, rows.width, largest, packed);
         else if (type == MEMRT_INT8) scales[r] = pack_int8_row(row, rows.width, largest, finite, packed);
         else memcpy(packed, row, stride);
@@ -118,6 +106,7 @@ memrt_status memrt_slots_new(memrt_rows keys, memrt_rows values, size_t count, m
     task.values = pack_rows(values, count, dtype, storage, &finite_values);
     task.keys = same ? task.values : pack_rows(keys, count, dtype, storage + value_bytes, &finite_keys);
     task.may_skip = finite_values && value_bytes >= SKIP_FROM_BYTES; /* a NaN must show, however light its row */
+    task.may_round = finite_keys && dtype == MEMRT_INT8 && count >= ROUND_FROM_SLOTS;
     *self = (memrt_slots){task, value_bytes + key_bytes, storage};
     *slots = self;
     return MEMRT_OK;

@@ -10,12 +10,15 @@
 
 #define ALL_ROWS UINT64_MAX
 #define SPARSE_ROWS 16 /* a block that needs more is quicker to read whole */
+#define DENSE_ROWS 48  /* and one that needs more than this tells of flat scores, */
+#define DENSE_REST 7   /* so the next few are not even looked at */
 #define QUEUE_ROWS 32
 
 typedef struct {
     row_block values; /* the whole memory */
     float *sum;
     size_t seen;
+    size_t rest; /* how many more blocks to read whole without a look */
     float skipped; /* the weight left out so far */
     size_t head, tail;
     const char *rows[QUEUE_ROWS];
@@ -30,7 +33,7 @@ OUTLINE void sparse_pop(sparse_sum *sparse) {
     static const float keep = 1;
     size_t at = sparse->head++ % QUEUE_ROWS;
     row_block row = sparse->values;
-    row.data = sparse->rows[at], row.count = 1, row.ahead = 0;
+    row.data = sparse->rows[at], row.count = 1;
     typed_weighted_sum(row, (mixture){.weights = sparse->weights + at, .keep = &keep, .sums = sparse->sum}, 1);
 }
 
@@ -48,6 +51,7 @@ INLINE uint64_t sparse_choose(sparse_sum *sparse, const float *weights, size_t c
         sparse->skipped *= keep;
         return ALL_ROWS;
     }
+    if (sparse->rest) return sparse->rest--, ALL_ROWS;
     float budget = SKIPPED_WEIGHT * softmax.total * ((float)sparse->seen / (float)sparse->values.count);
     vec limit = v_broadcast((budget - sparse->skipped) / BLOCK_ROWS), skipped = v_zero();
     uint64_t needed = 0;
@@ -56,7 +60,9 @@ INLINE uint64_t sparse_choose(sparse_sum *sparse, const float *weights, size_t c
         needed |= (uint64_t)v_greater_bits(weight, limit) << r;
         skipped = v_add(skipped, v_select(v_greater(weight, limit), v_zero(), weight));
     }
-    if (count < BLOCK_ROWS || __builtin_popcountll(needed) > SPARSE_ROWS) return ALL_ROWS;
+    int heavy = __builtin_popcountll(needed);
+    if (heavy > DENSE_ROWS) sparse->rest = DENSE_REST;
+    if (count < BLOCK_ROWS || heavy > SPARSE_ROWS) return ALL_ROWS;
     sparse->skipped += v_reduce_sum(skipped);
     return needed;
 }
@@ -67,8 +73,8 @@ INLINE void sparse_defer(sparse_sum *sparse, row_block block, const float *weigh
         if (sparse->tail - sparse->head == QUEUE_ROWS) sparse_pop(sparse);
         size_t r = (size_t)__builtin_ctzll(needed), at = sparse->tail++ % QUEUE_ROWS;
         sparse->rows[at] = row_at(block, r), sparse->weights[at] = weights[r];
-        for (size_t offset = 0; offset < bytes; offset += CACHE_LINE) __builtin_prefetch(sparse->rows[at] + offset, 0, 2);
-        __builtin_prefetch(sparse->rows[at] + bytes - 1, 0, 2);
+        uintptr_t row = (uintptr_t)sparse->rows[at];
+        for (uintptr_t line = row - row % CACHE_LINE; line < row + bytes; line += CACHE_LINE) prefetch(line);
     }
 }
 

@@ -7,6 +7,10 @@
 #include "memrt.h"
 
 #define BLOCK_ROWS 64
+#ifndef PANEL_BLOCK_ROWS
+#define PANEL_BLOCK_ROWS 96 /* a block of attend_many: whole tiles of 6 rows or of 8 */
+#endif
+#define GROUP_QUERIES 256   /* walk a memory together there: their queries and sums stay in L2 */
 
 /* Slots seen so far weigh exp(score - peak), and `total` is the sum of those weights. */
 typedef struct {
@@ -29,12 +33,13 @@ typedef struct {
     const int64_t *lengths; /* or NULL */
     size_t first_slot;      /* where this task's slots begin, as `lengths` counts them */
     float scale;
-    bool may_skip; /* leave value rows unread, up to SKIPPED_WEIGHT in all */
+    bool may_skip;  /* leave value rows unread, up to SKIPPED_WEIGHT in all */
+    bool may_round; /* round a lone query to 16 bits */
     float *out;
     float *weights; /* or NULL */
     size_t weight_stride;
     running_softmax *softmax; /* [queries] or NULL: receives each query's last state, for merging tasks */
-    float *columns;           /* room for a transposed block of keys, or NULL to read them as rows */
+    float *room;              /* for attend_many, or NULL to use the other forms */
 } attention_task;
 
 #define SKIPPED_WEIGHT 1e-6f
@@ -45,7 +50,7 @@ static inline bool shares_memory(const attention_task *task) {
     return !task->lengths && !task->keys.query_stride && !task->values.query_stride;
 }
 
-/* Runs a task whose `softmax` and `columns` are NULL on up to `threads` threads. */
+/* Runs a task whose `softmax` and `room` are NULL on up to `threads` threads. */
 memrt_status memrt_run_task(const attention_task *task, size_t threads);
 
 /* For benchmarks: only reads `count` floats of `data` or, if that is NULL, only does `count` multiply-adds. */

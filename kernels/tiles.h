@@ -15,21 +15,21 @@ typedef struct {
     float *scores; /* [queries][BLOCK_ROWS] */
 } probe;
 
-/* Four rows from `first` on, against each query, folded. The last row stands in for any that the block lacks.
- * `whole` counts the columns before the last vector. */
-INLINE void dot_tile(row_block rows, size_t first, probe with, size_t QUERIES, size_t whole, vec *folded) {
-    const char *row[4];
-    vec dots[4][4];
+/* A key's last vector. The query has zeros beyond `rest` lanes, and any int8 times zero is zero. */
+INLINE vec load_key_end(memrt_dtype type, const char *row, size_t column, size_t rest) {
+    return load_first_columns(type, row, column, type == MEMRT_INT8 ? LANES : rest);
+}
+
+/* Four rows against each query, folded. `whole` counts the columns before the last vector. */
+INLINE void dot_tile(row_block rows, const char **row, probe with, size_t QUERIES, size_t whole, vec *folded) {
+    vec dots[2][4];
     size_t rest = rows.width - whole;
     UNROLL for (size_t r = 0; r < 4; r++) {
-        row[r] = r == 0 ? row_at(rows, first) : first + r < rows.count ? row[r - 1] + rows.stride : row[r - 1];
-        prefetch_ahead(rows, row[r], whole);
-        vec key = load_first_columns(rows.type, row[r], whole, rest);
+        vec key = load_key_end(rows.type, row[r], whole, rest);
         UNROLL for (size_t q = 0; q < QUERIES; q++)
             dots[q][r] = v_mul(key, v_load_first(with.query + (ptrdiff_t)q * with.query_stride + whole, rest));
     }
     UNROLL_4 for (size_t c = 0; c < whole; c += LANES) UNROLL for (size_t r = 0; r < 4; r++) {
-        prefetch_ahead(rows, row[r], c);
         vec key = load_columns(rows.type, row[r], c);
         UNROLL for (size_t q = 0; q < QUERIES; q++)
             dots[q][r] = v_fma(key, v_load(with.query + (ptrdiff_t)q * with.query_stride + c), dots[q][r]);
@@ -38,14 +38,26 @@ INLINE void dot_tile(row_block rows, size_t first, probe with, size_t QUERIES, s
         folded[q * (LANES / 4)] = v_fold(dots[q][0], dots[q][1], dots[q][2], dots[q][3]);
 }
 
+/* One vector of scores for each query, from the row at `data` on. If fewer than LANES rows are `left`, the first row
+ * of a tile stands in for any that it lacks. */
+INLINE void dot_vector(row_block rows, const char *data, size_t left, probe with, size_t QUERIES, size_t whole) {
+    vec folded[LANES / 2];
+    UNROLL for (size_t i = 0; i < QUERIES * (LANES / 4); i++) folded[i] = v_zero();
+    UNROLL for (size_t first = 0; first < LANES; first += 4) if (first < left) {
+        const char *row[4] = {data + (ptrdiff_t)(first / 2) * rows.pair_stride};
+        row[1] = first + 1 < left ? row[0] + rows.odd_offset : row[0];
+        row[2] = first + 2 < left ? row[0] + rows.pair_stride : row[0];
+        row[3] = first + 3 < left ? row[2] + rows.odd_offset : row[0];
+        dot_tile(rows, row, with, QUERIES, whole, folded + first / 4);
+    }
+    UNROLL for (size_t q = 0; q < QUERIES; q++) v_store(with.scores + q * BLOCK_ROWS, v_join(folded + q * (LANES / 4)));
+}
+
 INLINE void dot_strip(row_block rows, probe with, size_t QUERIES, size_t whole) {
-    for (size_t first = 0; first < rows.count; first += LANES) {
-        vec folded[LANES];
-        UNROLL for (size_t i = 0; i < QUERIES * (LANES / 4); i++) folded[i] = v_zero();
-        UNROLL for (size_t i = 0; i < LANES / 4; i++) if (first + 4 * i < rows.count)
-            dot_tile(rows, first + 4 * i, with, QUERIES, whole, folded + i);
-        UNROLL for (size_t q = 0; q < QUERIES; q++)
-            v_store(with.scores + q * BLOCK_ROWS + first, v_join(folded + q * (LANES / 4)));
+    ptrdiff_t offset = 0;
+    for (size_t first = 0; first < rows.count; first += LANES, offset += LANES / 2 * rows.pair_stride) {
+        dot_vector(rows, rows.data + offset, rows.count - first, with, QUERIES, whole);
+        with.scores += LANES;
     }
 }
 
@@ -58,7 +70,7 @@ INLINE void dot_rows(row_block rows, probe with, size_t queries) {
         with.query += 2 * with.query_stride, with.scores += 2 * BLOCK_ROWS;
     }
     if (!queries) return;
-    switch (whole / LANES) {
+    switch (rows.type == MEMRT_FLOAT32 ? whole / LANES : SIZE_MAX) {
     case 0: dot_strip(rows, with, 1, 0); break;
     case 1: dot_strip(rows, with, 1, LANES); break;
     case 2: dot_strip(rows, with, 1, 2 * LANES); break;
@@ -76,25 +88,22 @@ typedef struct {
     const float *keep; /* NULL overwrites the sums */
     float *sums;
     ptrdiff_t sum_stride;
-    trickle *upcoming; /* what to fetch meanwhile, or NULL */
 } mixture;
 
 #define MIX_QUERIES 4
 #define MIX_VECTORS (REGISTERS == 32 ? 4 : 3) /* of a tile with several queries */
 
-INLINE void mix_row(row_block rows, size_t r, mixture mix, size_t QUERIES, size_t column, size_t VECTORS, size_t rest,
+INLINE void mix_row(row_block rows, const char *row, size_t r, mixture mix, size_t QUERIES, size_t VECTORS, size_t rest,
                     vec *sums) {
-    const char *row = row_at(rows, r) + column * element_size(rows.type);
     vec value[8];
-    UNROLL for (size_t v = 0; v < VECTORS; v++) {
-        if (QUERIES < MIX_QUERIES) prefetch_ahead(rows, row, v * LANES);
-        value[v] = v + 1 < VECTORS ? load_columns(rows.type, row, v * LANES)
-                                   : load_first_columns(rows.type, row, v * LANES, rest);
-    }
     UNROLL for (size_t q = 0; q < QUERIES; q++) {
         vec weight = v_broadcast((mix.weights + (ptrdiff_t)q * mix.weight_stride)[r]);
-        UNROLL for (size_t v = 0; v < VECTORS; v++)
+        UNROLL for (size_t v = 0; v < VECTORS; v++) {
+            /* Lanes past the width are never stored, so they are masked only to stay inside a caller's array. */
+            bool masked = v + 1 == VECTORS && rows.type == MEMRT_FLOAT32;
+            if (q == 0) value[v] = load_first_columns(rows.type, row, v * LANES, masked ? rest : LANES);
             sums[q * VECTORS + v] = v_fma(weight, value[v], sums[q * VECTORS + v]);
+        }
     }
 }
 
@@ -103,22 +112,15 @@ INLINE void mix_row(row_block rows, size_t r, mixture mix, size_t QUERIES, size_
 INLINE void mix_tile(row_block rows, mixture mix, size_t QUERIES, size_t column, size_t VECTORS, size_t rest) {
     const size_t SIZE = QUERIES * VECTORS;
     vec sums[16], odd[4];
+    UNROLL for (size_t i = 0; i < SIZE; i++) sums[i] = odd[i % 4] = v_zero();
     size_t r = 0;
-    UNROLL for (size_t i = 0; i < SIZE; i++) sums[i] = v_zero();
-    if (SIZE <= 4 && QUERIES < MIX_QUERIES) {
-        UNROLL for (size_t i = 0; i < SIZE; i++) odd[i] = v_zero();
-        for (; r + 1 < rows.count; r += 2) {
-            mix_row(rows, r, mix, QUERIES, column, VECTORS, rest, sums);
-            mix_row(rows, r + 1, mix, QUERIES, column, VECTORS, rest, odd);
-        }
-        UNROLL for (size_t i = 0; i < SIZE; i++) sums[i] = v_add(sums[i], odd[i]);
+    ptrdiff_t offset = (ptrdiff_t)(column * element_size(rows.type));
+    for (; r + 1 < rows.count; r += 2, offset += rows.pair_stride) {
+        mix_row(rows, rows.data + offset, r, mix, QUERIES, VECTORS, rest, sums);
+        mix_row(rows, rows.data + offset + rows.odd_offset, r + 1, mix, QUERIES, VECTORS, rest, SIZE <= 4 ? odd : sums);
     }
-    trickle upcoming = mix.upcoming ? *mix.upcoming : (trickle){(uintptr_t)rows.data, 0};
-    for (; r < rows.count; r++) {
-        if (QUERIES == MIX_QUERIES) trickle_on(&upcoming);
-        mix_row(rows, r, mix, QUERIES, column, VECTORS, rest, sums);
-    }
-    if (QUERIES == MIX_QUERIES && mix.upcoming) *mix.upcoming = upcoming;
+    if (r < rows.count) mix_row(rows, rows.data + offset, r, mix, QUERIES, VECTORS, rest, sums);
+    if (SIZE <= 4) UNROLL for (size_t i = 0; i < SIZE; i++) sums[i] = v_add(sums[i], odd[i]);
 
     UNROLL for (size_t q = 0; q < QUERIES; q++) UNROLL for (size_t v = 0; v < VECTORS; v++) {
         float *out = mix.sums + (ptrdiff_t)q * mix.sum_stride + column + v * LANES;

@@ -22,6 +22,9 @@ INLINE vec v_load(const float *p) { return _mm256_loadu_ps(p); }
 INLINE vec v_load_first(const float *p, size_t n) { return _mm256_maskload_ps(p, _mm256_castps_si256(v_first(n))); }
 INLINE vec v_load_half(const uint16_t *p) { return _mm256_cvtph_ps(_mm_loadu_si128((const void *)p)); }
 INLINE vec v_load_int8(const int8_t *p) { return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadu_si64(p))); }
+INLINE vec v_load_woven(const float *even, const float *odd) {
+    return _mm256_permutevar8x32_ps(_mm256_loadu2_m128(odd, even), _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
 INLINE void v_store(float *p, vec a) { _mm256_storeu_ps(p, a); }
 
 /* In pieces, because the masked store is microcoded on AMD's cores. */
@@ -96,6 +99,14 @@ INLINE void v_transpose(vec rows[LANES]) {
         rows[i] = low_halves(t[i], t[i + 4]);
         rows[i + 4] = high_halves(t[i], t[i + 4]);
     }
+}
+
+typedef __m256i ivec;
+INLINE ivec v_zero_ints(void) { return _mm256_setzero_si256(); }
+INLINE vec v_from_ints(ivec a) { return _mm256_cvtepi32_ps(a); }
+INLINE ivec v_dot_pairs(const int8_t *a, const int16_t *b, ivec sums) {
+    ivec wide = _mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)a));
+    return _mm256_add_epi32(sums, _mm256_madd_epi16(wide, _mm256_loadu_si256((const void *)b)));
 }
 
 INLINE vec v_shift_to_exponent(vec a) { return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(a), 23)); }

@@ -22,6 +22,10 @@ INLINE vec v_load_half(const uint16_t *p) { return _mm512_cvtph_ps(_mm256_loadu_
 INLINE vec v_load_int8(const int8_t *p) {
     return _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)p)));
 }
+INLINE vec v_load_woven(const float *even, const float *odd) {
+    __m512i order = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    return _mm512_permutex2var_ps(v_load_first(even, LANES / 2), order, v_load_first(odd, LANES / 2));
+}
 INLINE void v_store(float *p, vec a) { _mm512_storeu_ps(p, a); }
 INLINE void v_store_first(float *p, vec a, size_t n) { _mm512_mask_storeu_ps(p, v_first(n), a); }
 
@@ -81,6 +85,14 @@ INLINE void v_transpose(vec rows[LANES]) {
         rows[i] = even_quarters(a, b), rows[i + 4] = even_quarters(c, d);
         rows[i + 8] = odd_quarters(a, b), rows[i + 12] = odd_quarters(c, d);
     }
+}
+
+typedef __m512i ivec;
+INLINE ivec v_zero_ints(void) { return _mm512_setzero_si512(); }
+INLINE vec v_from_ints(ivec a) { return _mm512_cvtepi32_ps(a); }
+INLINE ivec v_dot_pairs(const int8_t *a, const int16_t *b, ivec sums) {
+    ivec wide = _mm512_cvtepi8_epi16(_mm256_loadu_si256((const void *)a));
+    return _mm512_add_epi32(sums, _mm512_madd_epi16(wide, _mm512_loadu_si512(b)));
 }
 
 INLINE vec v_shift_to_exponent(vec a) { return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_castps_si512(a), 23)); }

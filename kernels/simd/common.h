@@ -34,6 +34,9 @@
 
 INLINE size_t min_size(size_t a, size_t b) { return a < b ? a : b; }
 
+/* Rounds up to whole vectors of any instruction set. */
+INLINE size_t whole_vectors(size_t count) { return (count + MOST_LANES - 1) / MOST_LANES * MOST_LANES; }
+
 INLINE uint32_t bits_of(float x) {
     uint32_t bits;
     memcpy(&bits, &x, sizeof bits);
@@ -44,6 +47,19 @@ INLINE float float_from_bits(uint32_t bits) {
     float x;
     memcpy(&x, &bits, sizeof x);
     return x;
+}
+
+/* The largest finite magnitude. Clears `finite` if there is an infinity or a NaN. */
+INLINE float largest_magnitude(const float *row, size_t width, bool *finite) {
+    uint32_t largest = 0, infinity = bits_of(INFINITY);
+    bool unusual = false;
+    for (size_t c = 0; c < width; c++) {
+        uint32_t magnitude = bits_of(row[c]) & 0x7fffffffu; /* ordered as the floats are */
+        unusual |= magnitude >= infinity;
+        largest = magnitude < infinity && magnitude > largest ? magnitude : largest;
+    }
+    if (unusual) *finite = false;
+    return float_from_bits(largest);
 }
 
 INLINE float float_from_half(uint16_t half) {

@@ -6,25 +6,35 @@
 #define LN2_HIGH 0.693359375f
 #define LN2_LOW -2.12194440e-4f
 
-/* e^x for x up to 88, within 3e-7 relative. NaN gives NaN. */
-INLINE vec v_exp_bounded(vec x) {
-    v_mask vanishes = v_greater(v_broadcast(EXP_FLOOR), x);
-    x = v_max(v_broadcast(EXP_FLOOR), x);
+#define EXP_VECTORS 4
+#define EACH UNROLL for (size_t i = 0; i < COUNT; i++)
+
+/* x[i] = e^x[i] for x up to 88, within 3e-7 relative. NaN gives NaN. Each step waits for the one before, so up to
+ * EXP_VECTORS vectors take the steps side by side. */
+INLINE void v_exp_each(vec *x, size_t COUNT) {
+    const vec floor = v_broadcast(EXP_FLOOR), rounder = v_broadcast(0x1.8p23f + 127);
+    vec r[EXP_VECTORS], n[EXP_VECTORS], power[EXP_VECTORS];
 
     /* x = n ln 2 + r. Adding 1.5 * 2^23 rounds to an integer, and leaves n + 127 in the lowest bits. */
-    const vec rounder = v_broadcast(0x1.8p23f + 127);
-    vec biased = v_fma(x, v_broadcast(1.44269504f), rounder);
-    vec n = v_sub(biased, rounder);
-    vec r = v_fma(n, v_broadcast(-LN2_LOW), v_fma(n, v_broadcast(-LN2_HIGH), x));
+    EACH r[i] = v_max(floor, x[i]);
+    EACH n[i] = v_fma(r[i], v_broadcast(1.44269504f), rounder);
+    EACH power[i] = v_select(v_greater(floor, x[i]), v_zero(), v_shift_to_exponent(n[i]));
+    EACH n[i] = v_sub(n[i], rounder);
+    EACH r[i] = v_fma(n[i], v_broadcast(-LN2_HIGH), r[i]);
+    EACH r[i] = v_fma(n[i], v_broadcast(-LN2_LOW), r[i]);
 
     /* A minimax fit of e^r for |r| <= ln 2 / 2, exact at zero. */
-    vec p = v_fma(v_broadcast(0.00829023452f), r, v_broadcast(0.0418984113f));
-    p = v_fma(p, r, v_broadcast(0.166676401f));
-    p = v_fma(p, r, v_broadcast(0.49999146f));
-    p = v_fma(p, r, v_broadcast(0.999999705f));
-    p = v_fma(p, r, v_broadcast(1));
-    return v_select(vanishes, v_zero(), v_mul(p, v_shift_to_exponent(biased)));
+    EACH x[i] = v_fma(v_broadcast(0.00829023452f), r[i], v_broadcast(0.0418984113f));
+    EACH x[i] = v_fma(x[i], r[i], v_broadcast(0.166676401f));
+    EACH x[i] = v_fma(x[i], r[i], v_broadcast(0.49999146f));
+    EACH x[i] = v_fma(x[i], r[i], v_broadcast(0.999999705f));
+    EACH x[i] = v_fma(x[i], r[i], v_broadcast(1));
+    EACH x[i] = v_mul(x[i], power[i]);
 }
+
+#undef EACH
+
+INLINE vec v_exp_bounded(vec x) { return v_exp_each(&x, 1), x; }
 
 /* e^x for any x: infinity from 88.38 on. */
 INLINE vec v_exp(vec x) { return v_exp_bounded(v_min(v_broadcast(89), x)); }

@@ -16,6 +16,10 @@ INLINE vec v_broadcast(float x) { return vdupq_n_f32(x); }
 INLINE vec v_zero(void) { return vdupq_n_f32(0); }
 INLINE vec v_load(const float *p) { return vld1q_f32(p); }
 INLINE vec v_load_half(const uint16_t *p) { return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(p))); }
+INLINE vec v_load_woven(const float *even, const float *odd) {
+    float32x2_t a = vld1_f32(even), b = vld1_f32(odd);
+    return vcombine_f32(vzip1_f32(a, b), vzip2_f32(a, b));
+}
 INLINE void v_store(float *p, vec a) { vst1q_f32(p, a); }
 
 INLINE vec v_load_int8(const int8_t *p) {
@@ -75,6 +79,14 @@ INLINE void v_transpose(vec rows[LANES]) {
     vec c = vzip2q_f32(rows[0], rows[2]), d = vzip2q_f32(rows[1], rows[3]);
     rows[0] = vzip1q_f32(a, b), rows[1] = vzip2q_f32(a, b);
     rows[2] = vzip1q_f32(c, d), rows[3] = vzip2q_f32(c, d);
+}
+
+typedef int32x4_t ivec;
+INLINE ivec v_zero_ints(void) { return vdupq_n_s32(0); }
+INLINE vec v_from_ints(ivec a) { return vcvtq_f32_s32(a); }
+INLINE ivec v_dot_pairs(const int8_t *a, const int16_t *b, ivec sums) {
+    int16x8_t wide = vmovl_s8(vld1_s8(a)), other = vld1q_s16(b);
+    return vmlal_high_s16(vmlal_s16(sums, vget_low_s16(wide), vget_low_s16(other)), wide, other);
 }
 
 INLINE vec v_shift_to_exponent(vec a) { return vreinterpretq_f32_u32(vshlq_n_u32(vreinterpretq_u32_f32(a), 23)); }

@@ -26,6 +26,7 @@ INLINE vec v_load(const float *p) { RETURN_LANES(p[i]); }
 INLINE vec v_load_first(const float *p, size_t n) { RETURN_LANES(i < n ? p[i] : 0); }
 INLINE vec v_load_half(const uint16_t *p) { RETURN_LANES(float_from_half(p[i])); }
 INLINE vec v_load_int8(const int8_t *p) { RETURN_LANES(p[i]); }
+INLINE vec v_load_woven(const float *even, const float *odd) { RETURN_LANES((i % 2 ? odd : even)[i / 2]); }
 INLINE void v_store(float *p, vec a) { UNROLL for (size_t i = 0; i < LANES; i++) p[i] = a.lane[i]; }
 INLINE void v_store_first(float *p, vec a, size_t n) {
     UNROLL for (size_t i = 0; i < LANES; i++) if (i < n) p[i] = a.lane[i];
@@ -86,6 +87,21 @@ INLINE void v_transpose(vec rows[LANES]) {
         rows[i].lane[j] = rows[j].lane[i];
         rows[j].lane[i] = below;
     }
+}
+
+/* ---- Integers ---- */
+
+typedef struct {
+    int32_t lane[LANES];
+} ivec;
+
+INLINE ivec v_zero_ints(void) { return (ivec){{0}}; }
+INLINE vec v_from_ints(ivec a) { RETURN_LANES((float)a.lane[i]); }
+
+/* Adds the 2 * LANES products a[i] * b[i] to `sums`, two to each lane. Which go to which is left open. */
+INLINE ivec v_dot_pairs(const int8_t *a, const int16_t *b, ivec sums) {
+    UNROLL for (size_t i = 0; i < 2 * LANES; i++) sums.lane[i % LANES] += a[i] * b[i];
+    return sums;
 }
 
 /* ---- The bits of a float, for exp and log ---- */
