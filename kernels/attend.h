@@ -12,14 +12,11 @@
 #include "integer_scores.h"
 #include "sparse.h"
 
-#ifndef BATCH_QUERIES
-#define BATCH_QUERIES 16 /* take each step together: their scores stay in L1 */
-#endif
-#ifndef WEAVE_FROM_BYTES
-#define WEAVE_FROM_BYTES 32768
-#endif
+#define BATCH_QUERIES 16       /* take each step together: their scores stay in L1 */
+#define WEAVE_FROM_BYTES 32768 /* of keys */
+#define SETTLED_FLOATS 4096    /* the most sums that attend_long can set aside */
 
-/* A block's place in its memory: `count` slots from `slot` on or, if woven, half from there and half `leap` on. */
+/* A block's place in its memory: `count` slots from `slot` on or, if woven, in strands that are `leap` apart. */
 typedef struct {
     size_t slot, count, leap;
 } place;
@@ -34,8 +31,9 @@ INLINE void scale_scores(float *scores, size_t count, float factor) {
 INLINE void apply_row_scales(float *scores, const slot_rows *rows, place at) {
     if (!rows->scales) return;
     const float *scales = rows->scales + at.slot;
+    for (size_t i = 0; at.leap && i < STRANDS; i++) prefetch((uintptr_t)(scales + i * at.leap) + 4 * CACHE_LINE);
     for (size_t r = 0; r < at.count; r += LANES) {
-        vec factors = at.leap ? v_load_woven(scales + r / 2, scales + at.leap + r / 2) : v_load(scales + r);
+        vec factors = at.leap ? v_load_woven(scales + r / STRANDS, at.leap) : v_load(scales + r);
         v_store(scores + r, v_mul(v_load(scores + r), factors));
     }
 }
@@ -55,6 +53,17 @@ INLINE row_block block_at(const attention_task *task, const slot_rows *rows, siz
     return at.leap ? woven(block, at.leap) : block;
 }
 
+/* Wide rows take several passes, each over some of their columns. A few rows at a time keeps the reads in order. */
+INLINE void sum_in_slices(row_block values, mixture mix, size_t queries) {
+    float ones[BATCH_QUERIES];
+    for (size_t i = 0; i < queries; i++) ones[i] = 1;
+    for (size_t r = 0; r < BLOCK_ROWS; r += STRANDS, mix.weights += STRANDS, mix.keep = ones) {
+        row_block slice = values;
+        slice.data = row_at(values, r), slice.count = STRANDS;
+        typed_weighted_sum(slice, mix, queries);
+    }
+}
+
 INLINE void attend_block(const attention_task *task, size_t first, size_t queries, place at, running_softmax *softmax,
                          const rounded_query *rounded, sparse_sum *sparse) {
     _Alignas(CACHE_LINE) float scores[BATCH_QUERIES][BLOCK_ROWS];
@@ -67,15 +76,24 @@ INLINE void attend_block(const attention_task *task, size_t first, size_t querie
     uint64_t needed = sparse ? sparse_choose(sparse, *scores, at.count, *softmax, *keep) : ALL_ROWS;
     for (size_t i = 0; needed && i < queries; i++) apply_row_scales(scores[i], &task->values, at);
     mixture mix = {*scores, BLOCK_ROWS, at.slot ? keep : NULL, task->out + first * values.width, (ptrdiff_t)values.width};
-    if (needed == ALL_ROWS) typed_weighted_sum(values, mix, queries);
-    else sparse_defer(sparse, values, *scores, needed);
+    if (needed != ALL_ROWS) sparse_defer(sparse, values, *scores, needed);
+    else if (at.leap && values.width > 8 * LANES) sum_in_slices(values, mix, queries);
+    else typed_weighted_sum(values, mix, queries);
+}
+
+/* to = keep * to + factor * from */
+OUTLINE void add_sums(float *to, float keep, const float *from, float factor, size_t width) {
+    block_weighted_sum(&factor, from, 0, 1, width, keep, to);
 }
 
 OUTLINE void attend_long(const attention_task *task, size_t first, size_t queries) {
     running_softmax softmax[BATCH_QUERIES];
     size_t length = length_of(task, first), width = task->values.width;
     float *out = task->out + first * width;
-    for (size_t i = 0; i < queries; i++) softmax[i] = softmax_start();
+    float settled[SETTLED_FLOATS], settled_peak[BATCH_QUERIES];
+    bool settles = length > SETTLE_BLOCKS * BLOCK_ROWS && queries * width <= SETTLED_FLOATS;
+    for (size_t i = 0; i < queries; i++) softmax[i] = softmax_start(), settled_peak[i] = softmax[i].peak;
+    if (settles) memset(settled, 0, queries * width * sizeof *settled);
     if (!length) memset(out, 0, queries * width * sizeof *out);
 
     rounded_query rounded;
@@ -84,17 +102,23 @@ OUTLINE void attend_long(const attention_task *task, size_t first, size_t querie
     sparse_sum skipping, *sparse = task->may_skip && queries == 1 ? &skipping : NULL;
     if (sparse) sparse_start(sparse, block_of(task, &task->values, first, 0, length), out);
 
-    /* The two halves of the whole blocks are woven together, unless the slots' order is to be reported. */
+    /* The whole blocks are woven, unless the slots' order is to be reported. */
     bool weave = !task->weights && length * task->keys.width * element_size(task->type) >= WEAVE_FROM_BYTES;
-    size_t leap = weave ? length / BLOCK_ROWS * (BLOCK_ROWS / 2) : 0;
+    size_t leap = weave ? length / BLOCK_ROWS * (BLOCK_ROWS / STRANDS) : 0;
     for (size_t done = 0; done < length; done += BLOCK_ROWS) {
+        for (size_t i = 0; settles && done && done % (SETTLE_BLOCKS * BLOCK_ROWS) == 0 && i < queries; i++) {
+            add_sums(settled + i * width, scalar_exp(settled_peak[i] - softmax[i].peak), out + i * width, 1, width);
+            memset(out + i * width, 0, width * sizeof *out);
+            settled_peak[i] = softmax[i].peak;
+        }
         place at = {done, min_size(BLOCK_ROWS, length - done), 0};
-        if (done < 2 * leap) at.slot = done / 2, at.leap = leap;
+        if (done < STRANDS * leap) at.slot = done / STRANDS, at.leap = leap;
         attend_block(task, first, queries, at, softmax, is_rounded ? &rounded : NULL, sparse);
     }
     if (sparse) sparse_flush(sparse);
 
     for (size_t i = 0; i < queries; i++, out += width) {
+        if (settles) add_sums(out, 1, settled + i * width, scalar_exp(settled_peak[i] - softmax[i].peak), width);
         vec normaliser = v_broadcast(softmax_normaliser(softmax[i]));
         for (size_t c = 0; c < width; c += LANES) {
             size_t n = min_size(LANES, width - c);

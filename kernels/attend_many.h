@@ -20,7 +20,7 @@ INLINE void widen_rows(row_block rows, float *to, size_t stride) {
 
 OUTLINE float_rows as_float_rows(const row_block *rows, float *room) {
     if (rows->type == MEMRT_FLOAT32)
-        return (float_rows){(const float *)rows->data, rows->odd_offset / (ptrdiff_t)sizeof(float)};
+        return (float_rows){(const float *)rows->data, rows->stride / (ptrdiff_t)sizeof(float)};
     size_t stride = whole_vectors(rows->width);
     if (rows->type == MEMRT_FLOAT16) widen_rows(as_type(*rows, MEMRT_FLOAT16), room, stride);
     else widen_rows(as_type(*rows, MEMRT_INT8), room, stride);
@@ -29,7 +29,7 @@ OUTLINE float_rows as_float_rows(const row_block *rows, float *room) {
 
 /* Spreads the fetching of the block after `rows` evenly over the turns that `job` will take for all panels. */
 INLINE void fetch_next_during(panel_product *job, row_block rows, size_t panels) {
-    size_t bytes = rows.odd_offset > 0 ? (size_t)rows.odd_offset * rows.count : 0;
+    size_t bytes = rows.stride > 0 ? (size_t)rows.stride * rows.count : 0;
     size_t turns = panels * job->inner * ((job->rows + TILE_ROWS - 1) / TILE_ROWS);
     job->upcoming = (uintptr_t)rows.data + bytes;
     job->upcoming_step = turns ? min_size(CACHE_LINE, bytes / turns + 1) : 0;

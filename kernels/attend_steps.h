@@ -4,6 +4,10 @@
 
 #include "blocks.h"
 
+/* A float that has grown large rounds away much of what is added to it. So after this many blocks, sums are set
+ * aside, and start again from zero. */
+#define SETTLE_BLOCKS 64
+
 INLINE size_t length_of(const attention_task *task, size_t q) {
     if (!task->lengths) return task->slots;
     size_t length = (size_t)task->lengths[q];

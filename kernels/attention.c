@@ -85,7 +85,7 @@ static void run_some_slots(void *context, size_t part) {
 }
 
 static float weight_under(running_softmax softmax, float peak) {
-    return softmax.total * (softmax.peak - peak < EXP_FLOOR ? 0 : expf(softmax.peak - peak));
+    return (float)softmax.total * (softmax.peak - peak < EXP_FLOOR ? 0 : expf(softmax.peak - peak));
 }
 
 /* Each part gave query q a softmax over its own slots. Weighs them by their shares of the whole. */

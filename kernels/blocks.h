@@ -49,7 +49,7 @@ INLINE void block_scores(const float *query, const float *rows, ptrdiff_t stride
 INLINE running_softmax softmax_start(void) { return (running_softmax){-FLT_MAX, 0}; }
 
 /* What turns weights into probabilities. Zero if no slot had any weight. */
-INLINE float softmax_normaliser(running_softmax softmax) { return softmax.total == 0 ? 0 : 1 / softmax.total; }
+INLINE float softmax_normaliser(running_softmax softmax) { return softmax.total == 0 ? 0 : 1 / (float)softmax.total; }
 
 INLINE vec weigh_vectors(float *scores, size_t stride, size_t COUNT, vec peak, vec total) {
     vec weights[EXP_VECTORS];

@@ -4,28 +4,30 @@
 
 #include "task.h"
 
-/* Rows come in pairs, so that a block can be woven: its even rows from one place, and its odd rows from another.
- * A core that follows two streams of addresses draws half as much again from RAM as one that follows one. */
+/* Rows come in fours, so that a block can be woven from four distant strands of a memory. A core that follows several
+ * streams of addresses draws half as much again from RAM as a core that follows one. */
+#define STRANDS 4
+
 typedef struct {
     const char *data;
-    ptrdiff_t odd_offset, pair_stride; /* in bytes */
+    ptrdiff_t stride, group_stride; /* in bytes: within four rows, and from one four to the next */
     size_t count, width;
     memrt_dtype type;
 } row_block;
 
 /* Consecutive rows that are `stride` bytes apart. */
 INLINE row_block typed_block(memrt_dtype type, const char *data, ptrdiff_t stride, size_t count, size_t width) {
-    return (row_block){data, stride, 2 * stride, count, width, type};
+    return (row_block){data, stride, STRANDS * stride, count, width, type};
 }
 
 INLINE row_block float_block(const float *rows, ptrdiff_t stride, size_t count, size_t width) {
     return typed_block(MEMRT_FLOAT32, (const char *)rows, stride * (ptrdiff_t)sizeof(float), count, width);
 }
 
-/* Turns consecutive rows 0, 1, 2, 3... into rows 0, leap, 1, leap + 1... */
+/* Turns consecutive rows into rows 0, leap, 2 leap, 3 leap, 1, leap + 1... */
 INLINE row_block woven(row_block rows, size_t leap) {
-    rows.pair_stride = rows.odd_offset;
-    rows.odd_offset *= (ptrdiff_t)leap;
+    rows.group_stride = rows.stride;
+    rows.stride *= (ptrdiff_t)leap;
     return rows;
 }
 
@@ -36,7 +38,7 @@ INLINE row_block as_type(row_block rows, memrt_dtype TYPE) {
 }
 
 INLINE const char *row_at(row_block rows, size_t r) {
-    return rows.data + (ptrdiff_t)(r / 2) * rows.pair_stride + (ptrdiff_t)(r % 2) * rows.odd_offset;
+    return rows.data + (ptrdiff_t)(r / STRANDS) * rows.group_stride + (ptrdiff_t)(r % STRANDS) * rows.stride;
 }
 
 INLINE vec load_columns(memrt_dtype type, const char *row, size_t column) {

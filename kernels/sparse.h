@@ -52,7 +52,7 @@ INLINE uint64_t sparse_choose(sparse_sum *sparse, const float *weights, size_t c
         return ALL_ROWS;
     }
     if (sparse->rest) return sparse->rest--, ALL_ROWS;
-    float budget = SKIPPED_WEIGHT * softmax.total * ((float)sparse->seen / (float)sparse->values.count);
+    float budget = SKIPPED_WEIGHT * (float)softmax.total * ((float)sparse->seen / (float)sparse->values.count);
     vec limit = v_broadcast((budget - sparse->skipped) / BLOCK_ROWS), skipped = v_zero();
     uint64_t needed = 0;
     for (size_t r = 0; r < count; r += LANES) {

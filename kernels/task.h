@@ -7,14 +7,13 @@
 #include "memrt.h"
 
 #define BLOCK_ROWS 64
-#ifndef PANEL_BLOCK_ROWS
 #define PANEL_BLOCK_ROWS 96 /* a block of attend_many: whole tiles of 6 rows or of 8 */
-#endif
 #define GROUP_QUERIES 256   /* walk a memory together there: their queries and sums stay in L2 */
 
 /* Slots seen so far weigh exp(score - peak), and `total` is the sum of those weights. */
 typedef struct {
-    float peak, total;
+    float peak;
+    double total;
 } running_softmax;
 
 /* Keys or values. Strides count bytes. */

@@ -38,16 +38,14 @@ INLINE void dot_tile(row_block rows, const char **row, probe with, size_t QUERIE
         folded[q * (LANES / 4)] = v_fold(dots[q][0], dots[q][1], dots[q][2], dots[q][3]);
 }
 
-/* One vector of scores for each query, from the row at `data` on. If fewer than LANES rows are `left`, the first row
- * of a tile stands in for any that it lacks. */
+/* One vector of scores for each query, from the row at `data` on. If fewer than LANES rows are `left`, the last one
+ * stands in for any that it lacks. */
 INLINE void dot_vector(row_block rows, const char *data, size_t left, probe with, size_t QUERIES, size_t whole) {
     vec folded[LANES / 2];
     UNROLL for (size_t i = 0; i < QUERIES * (LANES / 4); i++) folded[i] = v_zero();
     UNROLL for (size_t first = 0; first < LANES; first += 4) if (first < left) {
-        const char *row[4] = {data + (ptrdiff_t)(first / 2) * rows.pair_stride};
-        row[1] = first + 1 < left ? row[0] + rows.odd_offset : row[0];
-        row[2] = first + 2 < left ? row[0] + rows.pair_stride : row[0];
-        row[3] = first + 3 < left ? row[2] + rows.odd_offset : row[0];
+        const char *row[4] = {data + (ptrdiff_t)(first / 4) * rows.group_stride};
+        UNROLL for (size_t r = 1; r < 4; r++) row[r] = first + r < left ? row[r - 1] + rows.stride : row[r - 1];
         dot_tile(rows, row, with, QUERIES, whole, folded + first / 4);
     }
     UNROLL for (size_t q = 0; q < QUERIES; q++) v_store(with.scores + q * BLOCK_ROWS, v_join(folded + q * (LANES / 4)));
@@ -55,7 +53,7 @@ INLINE void dot_vector(row_block rows, const char *data, size_t left, probe with
 
 INLINE void dot_strip(row_block rows, probe with, size_t QUERIES, size_t whole) {
     ptrdiff_t offset = 0;
-    for (size_t first = 0; first < rows.count; first += LANES, offset += LANES / 2 * rows.pair_stride) {
+    for (size_t first = 0; first < rows.count; first += LANES, offset += LANES / 4 * rows.group_stride) {
         dot_vector(rows, rows.data + offset, rows.count - first, with, QUERIES, whole);
         with.scores += LANES;
     }
@@ -115,11 +113,13 @@ INLINE void mix_tile(row_block rows, mixture mix, size_t QUERIES, size_t column,
     UNROLL for (size_t i = 0; i < SIZE; i++) sums[i] = odd[i % 4] = v_zero();
     size_t r = 0;
     ptrdiff_t offset = (ptrdiff_t)(column * element_size(rows.type));
-    for (; r + 1 < rows.count; r += 2, offset += rows.pair_stride) {
+    for (; r + STRANDS <= rows.count; r += STRANDS, offset += rows.group_stride)
+        UNROLL for (size_t i = 0; i < STRANDS; i++) {
+            const char *row = rows.data + offset + (ptrdiff_t)i * rows.stride;
+            mix_row(rows, row, r + i, mix, QUERIES, VECTORS, rest, SIZE <= 4 && i % 2 ? odd : sums);
+        }
+    for (; r < rows.count; r++, offset += rows.stride)
         mix_row(rows, rows.data + offset, r, mix, QUERIES, VECTORS, rest, sums);
-        mix_row(rows, rows.data + offset + rows.odd_offset, r + 1, mix, QUERIES, VECTORS, rest, SIZE <= 4 ? odd : sums);
-    }
-    if (r < rows.count) mix_row(rows, rows.data + offset, r, mix, QUERIES, VECTORS, rest, sums);
     if (SIZE <= 4) UNROLL for (size_t i = 0; i < SIZE; i++) sums[i] = v_add(sums[i], odd[i]);
 
     UNROLL for (size_t q = 0; q < QUERIES; q++) UNROLL for (size_t v = 0; v < VECTORS; v++) {

@@ -22,8 +22,10 @@ INLINE vec v_load(const float *p) { return _mm256_loadu_ps(p); }
 INLINE vec v_load_first(const float *p, size_t n) { return _mm256_maskload_ps(p, _mm256_castps_si256(v_first(n))); }
 INLINE vec v_load_half(const uint16_t *p) { return _mm256_cvtph_ps(_mm_loadu_si128((const void *)p)); }
 INLINE vec v_load_int8(const int8_t *p) { return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadu_si64(p))); }
-INLINE vec v_load_woven(const float *even, const float *odd) {
-    return _mm256_permutevar8x32_ps(_mm256_loadu2_m128(odd, even), _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+INLINE vec v_load_woven(const float *p, size_t leap) {
+    __m128 ab = _mm_castsi128_ps(_mm_unpacklo_epi32(_mm_loadu_si64(p), _mm_loadu_si64(p + leap)));
+    __m128 cd = _mm_castsi128_ps(_mm_unpacklo_epi32(_mm_loadu_si64(p + 2 * leap), _mm_loadu_si64(p + 3 * leap)));
+    return _mm256_setr_m128(_mm_movelh_ps(ab, cd), _mm_movehl_ps(cd, ab));
 }
 INLINE void v_store(float *p, vec a) { _mm256_storeu_ps(p, a); }
 

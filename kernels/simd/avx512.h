@@ -22,9 +22,10 @@ INLINE vec v_load_half(const uint16_t *p) { return _mm512_cvtph_ps(_mm256_loadu_
 INLINE vec v_load_int8(const int8_t *p) {
     return _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)p)));
 }
-INLINE vec v_load_woven(const float *even, const float *odd) {
-    __m512i order = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-    return _mm512_permutex2var_ps(v_load_first(even, LANES / 2), order, v_load_first(odd, LANES / 2));
+INLINE vec v_load_woven(const float *p, size_t leap) {
+    vec a = _mm512_insertf32x4(_mm512_broadcast_f32x4(_mm_loadu_ps(p)), _mm_loadu_ps(p + leap), 1);
+    a = _mm512_insertf32x4(_mm512_insertf32x4(a, _mm_loadu_ps(p + 2 * leap), 2), _mm_loadu_ps(p + 3 * leap), 3);
+    return _mm512_permutexvar_ps(_mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), a);
 }
 INLINE void v_store(float *p, vec a) { _mm512_storeu_ps(p, a); }
 INLINE void v_store_first(float *p, vec a, size_t n) { _mm512_mask_storeu_ps(p, v_first(n), a); }

@@ -16,10 +16,7 @@ INLINE vec v_broadcast(float x) { return vdupq_n_f32(x); }
 INLINE vec v_zero(void) { return vdupq_n_f32(0); }
 INLINE vec v_load(const float *p) { return vld1q_f32(p); }
 INLINE vec v_load_half(const uint16_t *p) { return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(p))); }
-INLINE vec v_load_woven(const float *even, const float *odd) {
-    float32x2_t a = vld1_f32(even), b = vld1_f32(odd);
-    return vcombine_f32(vzip1_f32(a, b), vzip2_f32(a, b));
-}
+INLINE vec v_load_woven(const float *p, size_t leap) { return (vec){p[0], p[leap], p[2 * leap], p[3 * leap]}; }
 INLINE void v_store(float *p, vec a) { vst1q_f32(p, a); }
 
 INLINE vec v_load_int8(const int8_t *p) {

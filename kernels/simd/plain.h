@@ -26,7 +26,7 @@ INLINE vec v_load(const float *p) { RETURN_LANES(p[i]); }
 INLINE vec v_load_first(const float *p, size_t n) { RETURN_LANES(i < n ? p[i] : 0); }
 INLINE vec v_load_half(const uint16_t *p) { RETURN_LANES(float_from_half(p[i])); }
 INLINE vec v_load_int8(const int8_t *p) { RETURN_LANES(p[i]); }
-INLINE vec v_load_woven(const float *even, const float *odd) { RETURN_LANES((i % 2 ? odd : even)[i / 2]); }
+INLINE vec v_load_woven(const float *p, size_t leap) { RETURN_LANES(p[i % 4 * leap + i / 4]); }
 INLINE void v_store(float *p, vec a) { UNROLL for (size_t i = 0; i < LANES; i++) p[i] = a.lane[i]; }
 INLINE void v_store_first(float *p, vec a, size_t n) {
     UNROLL for (size_t i = 0; i < LANES; i++) if (i < n) p[i] = a.lane[i];
