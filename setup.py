@@ -27,7 +27,7 @@ class BuildWithCore(build_ext):
         super().run()
         shipped = Path(self.get_ext_fullpath("memrt._native")).with_name("csrc")
         shutil.rmtree(shipped, ignore_errors=True)
-        shutil.copytree(KERNELS, shipped, ignore=shutil.ignore_patterns("*.pyx", "*.pxd", "*.pxi"))
+        shutil.copytree(KERNELS, shipped, ignore=shutil.ignore_patterns("*.pyx", "*.pxi", "binding"))
 
 
 bindings = [

@@ -1,22 +1,23 @@
-# cython: language_level=3, boundscheck=False, wraparound=False
-"""The tokenizer."""
-from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
-from memrt.errors import LimitError
-cdef extern from "tokenizer.h":
-    ctypedef struct memrt_text:
-        const char *data
-        size_t size
-    ctypedef struct token:
-        uint16_t start, size
-        uint8_t shape
-    size_t memrt_tokenize(memrt_text text, token *tokens, size_t room)
-    size_t memrt_fold(memrt_text word, char *folded)
+# cython: language_level=3, boundscheck=False, wraparound=False, auto_pickle=False
+"""The tokenizer, models and live memories of memrt.h, for Python. memrt.runtime is their public face."""
 
-def split(bytes data):
-    cdef token tokens[1024]
-    cdef char folded[16384]
-    cdef const char *p = data
-    cdef size_t i, n = memrt_tokenize(memrt_text(p, len(data)), tokens, 1024)
-    if n > 1024:
-        raise LimitError("a sentence is too long")
-    return ([folded[:memrt_fold(memrt_text(p + tokens[i].start, tokens[i].size), folded)].decode() for i in range(n)], bytes([tokens[i].shape for i in range(n)]))
+cimport cython
+from cpython.list cimport PyList_GET_ITEM
+from cpython.mem cimport PyMem_Free, PyMem_Malloc, PyMem_Realloc
+from cpython.object cimport PyObject
+from cpython.pystate cimport PyThreadState
+from cpython.ref cimport Py_INCREF, Py_XDECREF
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH
+from libc.stdint cimport SIZE_MAX, UINT64_MAX, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+from collections import namedtuple
+from operator import index
+
+from memrt import errors, limits
+
+include "binding/declarations.pxi"
+include "binding/text.pxi"
+include "binding/answer.pxi"
+include "binding/store.pxi"
+include "binding/graph.pxi"
+include "binding/engine.pxi"

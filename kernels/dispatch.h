@@ -4,8 +4,9 @@
 
 #include "task.h"
 
-struct memrt_step;
-struct memrt_run;
+struct matrix;
+struct program;
+struct run;
 
 typedef struct {
     const char *name;
@@ -13,7 +14,8 @@ typedef struct {
     void (*attend)(const attention_task *task);
     float (*only_multiply)(size_t count, float factor);
     float (*only_read)(const float *data, size_t count, size_t streams, size_t ahead);
-    void (*run_step)(const struct memrt_step *step, struct memrt_run *run);
+    void (*run_program)(const struct program *program, struct run *run);
+    void (*multiply)(const float *x, size_t x_stride, size_t rows, const struct matrix *by, float *y, size_t y_stride);
 } memrt_kernels;
 
 extern const memrt_kernels memrt_kernels_avx512, memrt_kernels_avx2, memrt_kernels_neon, memrt_kernels_plain;

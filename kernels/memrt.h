@@ -24,6 +24,8 @@ typedef enum {
     MEMRT_BAD_PLAN,
     MEMRT_BAD_ISA,  /* MEMRT_ISA names an instruction set that this CPU or build lacks */
     MEMRT_TOO_LONG, /* a sentence is past MEMRT_MAX_BYTES or MEMRT_MAX_WORDS */
+    MEMRT_NO_WORDS, /* a sentence or question has no word in it */
+    MEMRT_FULL,     /* a memory would be past MEMRT_MAX_SENTENCES */
     MEMRT_NO_SUCH_KEY
 } memrt_status;
 
@@ -35,9 +37,113 @@ typedef struct {
     size_t size;
 } memrt_text;
 
-/* The longest sentence or question. */
-#define MEMRT_MAX_BYTES 16384
+#define MEMRT_MAX_BYTES 16384 /* in a sentence or question */
 #define MEMRT_MAX_WORDS 1024
+#define MEMRT_MAX_SENTENCES 2000000 /* in a memory */
+
+/* ---- Models ---- */
+
+typedef struct memrt_model memrt_model;
+
+/* Checks a plan and copies what it needs of it. `memrt export --format c` writes a model's plan as model.c.
+ * A plan is no stored format: it fits the sources that were written with it. */
+memrt_status memrt_model_new(const void *plan, size_t size, memrt_model **model);
+
+/* Free a model's memories before it. Every `_free` accepts NULL. */
+void memrt_model_free(memrt_model *model);
+
+/* ---- Live memories: a story that changes, one slot a sentence ---- */
+
+typedef struct memrt_memory memrt_memory;
+
+typedef struct {
+    uint64_t key;
+    memrt_text text;
+} memrt_sentence;
+
+/* With a `capacity` other than 0, adding to a full memory evicts its oldest sentence. */
+memrt_status memrt_memory_new(const memrt_model *model, size_t capacity, memrt_memory **memory);
+void memrt_memory_free(memrt_memory *memory);
+
+/* Copies one sentence in. Keys count up from 0. `key` may be NULL. */
+memrt_status memrt_memory_add(memrt_memory *memory, memrt_text sentence, uint64_t *key);
+
+/* Adds sentences in order, and faster than one at a time. One with no words uses up a key and is not stored.
+ * `originals` is NULL, or holds each sentence as it was before you folded it, for answers to quote.
+ * After MEMRT_NO_MEMORY, and no other failure, the first few may have been added. */
+memrt_status memrt_memory_extend(memrt_memory *memory, const memrt_text *sentences, const memrt_text *originals,
+                                 size_t count);
+
+/* From then on, the memory answers as if the sentence had never been added. */
+memrt_status memrt_memory_forget(memrt_memory *memory, uint64_t key);
+
+/* Forgets everything, and goes on from `next_key`. */
+void memrt_memory_reset(memrt_memory *memory, uint64_t next_key);
+
+/* The key that the next sentence gets. To restore a saved memory, skip forwards to each key and add its sentence. */
+uint64_t memrt_memory_next_key(const memrt_memory *memory);
+memrt_status memrt_memory_skip_to(memrt_memory *memory, uint64_t next_key);
+
+size_t memrt_memory_size(const memrt_memory *memory);
+
+/* Finds the oldest sentence whose key is `key` or higher. Its text lasts until the memory changes. */
+memrt_status memrt_memory_find(const memrt_memory *memory, uint64_t key, memrt_sentence *found);
+
+/* ---- Questions ---- */
+
+typedef struct {
+    memrt_text text; /* text.data is NULL if the model abstains. A list is joined by commas */
+    float probability;
+} memrt_choice;
+
+typedef struct {
+    memrt_sentence sentence;
+    float weight;
+    uint32_t hop; /* from 0 */
+} memrt_evidence;
+
+/* All that an answer points to belongs to the memory, and lasts until the next call that takes that memory. */
+typedef struct {
+    const memrt_choice *choices; /* likeliest first: choices[0] is the answer, and is always there */
+    size_t choice_count;
+    const memrt_evidence *evidence; /* hop by hop, strongest first */
+    size_t evidence_count;
+    const memrt_text *unknown_words; /* folded, each once; words that were taken for names are left out */
+    size_t unknown_count;
+    size_t dropped_sentences; /* evicted, or older than a model of fixed capacity can read */
+} memrt_answer;
+
+/* Gives up to `top` choices, at least 1, and up to `evidence` sentences a hop. An empty memory abstains. */
+memrt_status memrt_memory_ask(memrt_memory *memory, memrt_text question, size_t top, size_t evidence,
+                              memrt_answer *answer);
+
+/* ---- Running a model's ONNX graph in another runtime, with memrt's tokenizer before it and its answers after ---- */
+
+/* The graph's inputs for some sentences, each padded with zeros to `length` words. See docs/onnx.md. */
+typedef struct {
+    int64_t *words, *shapes, *spans; /* [sentences, length], twice, and [sentences, length, span] */
+    size_t length;
+} memrt_inputs;
+
+/* The graph's outputs for one question, where `slots` is the batch's padded count. A model that reads no names has
+ * only the first two. */
+typedef struct {
+    const float *scores, *attention;
+    const int64_t *names, *asked;
+    const float *pointers, *members, *joins;
+    size_t slots;
+} memrt_outputs;
+
+/* Starts on a question, and tells how many sentences the model reads and the most words in one, or in the question. */
+memrt_status memrt_memory_pose(memrt_memory *memory, memrt_text question, size_t *slots, size_t *story_length,
+                               size_t *question_length);
+
+/* Then writes its inputs into arrays of zeros that are at least that large. */
+void memrt_memory_encode(const memrt_memory *memory, memrt_inputs story, memrt_inputs question);
+
+/* Then makes an answer of its outputs. The model must come from a plan that has no layers. */
+memrt_status memrt_memory_decode(memrt_memory *memory, const memrt_outputs *outputs, size_t top, size_t evidence,
+                                 memrt_answer *answer);
 
 /* ---- Instruction sets ---- */
 

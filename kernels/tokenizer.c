@@ -1,7 +1,5 @@
 #include "tokenizer.h"
 
-#include <stdbool.h>
-
 #define FNV_BASIS 0xcbf29ce484222325u
 #define FNV_PRIME 0x100000001b3u
 
@@ -145,4 +143,10 @@ size_t memrt_fold(memrt_text word, char *folded) {
         at += next.size;
     }
     return size;
+}
+
+uint64_t memrt_hash(memrt_text folded) {
+    uint64_t hash = FNV_BASIS;
+    for (size_t i = 0; i < folded.size; i++) hash = (hash ^ (unsigned char)folded.data[i]) * FNV_PRIME;
+    return hash;
 }

@@ -3,6 +3,8 @@
 #ifndef MEMRT_TOKENIZER_H
 #define MEMRT_TOKENIZER_H
 
+#include <stdbool.h>
+
 #include "memrt.h"
 
 enum { PADDING_ID, UNKNOWN_ID, FIRST_WORD_ID };
@@ -17,9 +19,10 @@ enum {
 
 typedef struct {
     uint64_t hash; /* FNV-1a of the folded spelling */
-    uint32_t id;   /* set by memrt_vocabulary_find, not by the tokenizer */
+    uint32_t id;   /* set by a memory, like `unexplained` */
     uint16_t start, size;
     uint8_t shape;
+    bool unexplained; /* unknown, and no part of a name */
 } token;
 
 /* Fills `tokens`, which has room for `room` of them, and returns how many. A text that has more words, or is
@@ -28,6 +31,9 @@ size_t memrt_tokenize(memrt_text text, token *tokens, size_t room);
 
 /* Writes a token's folded spelling, which takes at most `word.size` bytes, and returns its size. */
 size_t memrt_fold(memrt_text word, char *folded);
+
+/* The hash of a word that is folded already. */
+uint64_t memrt_hash(memrt_text folded);
 
 /* Hashes a span word by word, starting from 0. The mixing is SplitMix64's finaliser. */
 static inline uint64_t span_extend(uint64_t span, uint64_t word) {
@@ -39,6 +45,12 @@ static inline uint64_t span_extend(uint64_t span, uint64_t word) {
 
 /* A span's name: 48 bits, never 0, since 0 stands for no name. */
 static inline int64_t span_name(uint64_t span) { return span >> 16 ? (int64_t)(span >> 16) : 1; }
+
+static inline int64_t name_of_words(const token *tokens, size_t count) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++) hash = span_extend(hash, tokens[i].hash);
+    return span_name(hash);
+}
 
 /* Writes the names of the spans of 1 to `span` words that start at each word: [count, span], 0 past the end. */
 static inline void span_names(const token *tokens, size_t count, size_t span, int64_t *names) {

@@ -71,20 +71,18 @@ class Pick(Layer):
     ) -> Tensor:
         holding, challenging = self.strengths(query, time, keys, anchor)
         real = filled(keys, lengths).squeeze(1)
-        rounds = torch.stack([torch.where(real, holding, -1e30), torch.where(real, challenging, -2e30)]).permute(
-            2, 0, 1
-        )
-        rounds = rounds.flip(0)  # [N, 2, B], oldest first
+        rounds = torch.stack([torch.where(real, holding, -1e30), torch.where(real, challenging, -2e30)], -1)
+        rounds = rounds.transpose(0, 1).flip(0).contiguous()  # [N, B, 2], oldest first
 
         def challenge(best: Tensor, slot: Tensor) -> tuple[Tensor, Tensor]:
-            wins = slot[1] > best
-            return torch.where(wins, slot[0], best), wins.to(best.dtype)
+            wins = slot[:, 1] > best
+            return torch.where(wins, slot[:, 0], best), wins.to(best.dtype)
 
-        best = torch.full_like(time[:, 0], -1e30)
+        best = time.new_full([time.shape[0]], -1e30)
         if torch.compiler.is_exporting():  # a Python loop would freeze N, and scan is slow outside an export
             wins = scan(challenge, best, rounds)[1]
         else:
-            wins = torch.empty_like(rounds[:, 0])
+            wins = torch.empty_like(rounds[..., 0])
             for index, slot in enumerate(rounds):
                 best, wins[index] = challenge(best, slot)
         wins = wins.flip(0).T
