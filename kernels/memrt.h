@@ -45,7 +45,7 @@ typedef struct {
 
 typedef struct memrt_model memrt_model;
 
-/* Checks a plan and copies what it needs of it. `memrt export --format c` writes a model's plan as model.c.
+/* Checks a plan and copies what it needs of it. `memrt export --format c` writes a model's plan as embedded.c.
  * A plan is no stored format: it fits the sources that were written with it. */
 memrt_status memrt_model_new(const void *plan, size_t size, memrt_model **model);
 

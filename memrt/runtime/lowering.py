@@ -60,7 +60,7 @@ class _Lowering:
         if writing:
             self.of_story.update(node.output)
         steps = self.plan.write if writing else self.plan.read
-        if name == "Identity":
+        if name == "Identity" or (name == "Slice" and self._keeps_all(node)):
             self.views[node.output[0]] = self.views[inputs[0]]
         elif name in ("Slice", "Split"):
             column = self._slice_start(node) if name == "Slice" else 0
@@ -118,9 +118,12 @@ class _Lowering:
             raise ValueError(f"{value} holds no integers")
         return struct.unpack("<q", self.constants[value].raw_data)
 
-    def _slice_start(self, node: Any) -> int:
+    def _keeps_all(self, node: Any) -> bool:
         if len(node.input) > 4 and self._integers(node.input[4]) != (1,):
             raise BackendError("it has no kernel for a Slice with a step")
+        return self.file.shape(node.input[0]) == self.file.shape(node.output[0])
+
+    def _slice_start(self, node: Any) -> int:
         floats = NAME_FLOATS if self.file.holds_integers(node.input[0]) else 1
         return (
             floats * slice(self._integers(node.input[1])[0], None).indices(self.views[node.input[0]].width // floats)[0]
