@@ -13,13 +13,7 @@
 #include "sparse.h"
 
 #define BATCH_QUERIES 16       /* take each step together: their scores stay in L1 */
-#define WEAVE_FROM_BYTES 32768 /* of keys */
 #define SETTLED_FLOATS 4096    /* the most sums that attend_long can set aside */
-
-/* A block's place in its memory: `count` slots from `slot` on or, if woven, in strands that are `leap` apart. */
-typedef struct {
-    size_t slot, count, leap;
-} place;
 
 /* ---- The steps between the block routines ---- */
 
@@ -28,56 +22,36 @@ INLINE void scale_scores(float *scores, size_t count, float factor) {
     for (size_t r = 0; r < count; r += LANES) v_store(scores + r, v_mul(v_load(scores + r), v_broadcast(factor)));
 }
 
-INLINE void apply_row_scales(float *scores, const slot_rows *rows, place at) {
-    if (!rows->scales) return;
-    const float *scales = rows->scales + at.slot;
-    for (size_t i = 0; at.leap && i < STRANDS; i++) prefetch((uintptr_t)(scales + i * at.leap) + 4 * CACHE_LINE);
-    for (size_t r = 0; r < at.count; r += LANES) {
-        vec factors = at.leap ? v_load_woven(scales + r / STRANDS, at.leap) : v_load(scales + r);
-        v_store(scores + r, v_mul(v_load(scores + r), factors));
+INLINE void apply_row_scales(float *scores, const slot_rows *rows, size_t slot, size_t count) {
+    for (size_t r = 0; rows->scales && r < count; r += LANES) {
+        prefetch((uintptr_t)(rows->scales + slot + r) + 8 * BLOCK_ROWS * sizeof(float));
+        v_store(scores + r, v_mul(v_load(scores + r), v_load(rows->scales + slot + r)));
     }
 }
 
 /* From query q's dot products with a block to its weights. Returns block_softmax's factor. */
-INLINE float weigh(const attention_task *task, size_t q, place at, running_softmax *softmax, float *scores) {
-    apply_row_scales(scores, &task->keys, at);
-    if (task->scale != 1) scale_scores(scores, at.count, task->scale);
-    if (task->weights) memcpy(weights_of(task, q) + at.slot, scores, at.count * sizeof *scores);
-    return block_softmax(softmax, scores, at.count);
+INLINE float weigh(const attention_task *task, size_t q, size_t slot, size_t count, running_softmax *softmax, float *scores) {
+    apply_row_scales(scores, &task->keys, slot, count);
+    if (task->scale != 1) scale_scores(scores, count, task->scale);
+    if (task->weights) memcpy(weights_of(task, q) + slot, scores, count * sizeof *scores);
+    return block_softmax(softmax, scores, count);
 }
 
 /* ---- A few queries on one memory ---- */
 
-INLINE row_block block_at(const attention_task *task, const slot_rows *rows, size_t q, place at) {
-    row_block block = block_of(task, rows, q, at.slot, at.count);
-    return at.leap ? woven(block, at.leap) : block;
-}
-
-/* Wide rows take several passes, each over some of their columns. A few rows at a time keeps the reads in order. */
-INLINE void sum_in_slices(row_block values, mixture mix, size_t queries) {
-    float ones[BATCH_QUERIES];
-    for (size_t i = 0; i < queries; i++) ones[i] = 1;
-    for (size_t r = 0; r < BLOCK_ROWS; r += STRANDS, mix.weights += STRANDS, mix.keep = ones) {
-        row_block slice = values;
-        slice.data = row_at(values, r), slice.count = STRANDS;
-        typed_weighted_sum(slice, mix, queries);
-    }
-}
-
-INLINE void attend_block(const attention_task *task, size_t first, size_t queries, place at, running_softmax *softmax,
+INLINE void attend_block(const attention_task *task, size_t first, size_t queries, size_t slot, size_t count, running_softmax *softmax,
                          const rounded_query *rounded, sparse_sum *sparse) {
     _Alignas(CACHE_LINE) float scores[BATCH_QUERIES][BLOCK_ROWS];
     float keep[BATCH_QUERIES];
-    row_block keys = block_at(task, &task->keys, first, at), values = block_at(task, &task->values, first, at);
-    if (rounded && at.count == BLOCK_ROWS) integer_scores(&keys, rounded, *scores);
+    row_block keys = block_of(task, &task->keys, first, slot, count), values = block_of(task, &task->values, first, slot, count);
+    if (rounded && count == BLOCK_ROWS) integer_scores(&keys, rounded, *scores);
     else typed_scores(keys, (probe){task->query + first * keys.width, (ptrdiff_t)keys.width, *scores}, queries);
-    for (size_t i = 0; i < queries; i++) keep[i] = weigh(task, first + i, at, softmax + i, scores[i]);
+    for (size_t i = 0; i < queries; i++) keep[i] = weigh(task, first + i, slot, count, softmax + i, scores[i]);
 
-    uint64_t needed = sparse ? sparse_choose(sparse, *scores, at.count, *softmax, *keep) : ALL_ROWS;
-    for (size_t i = 0; needed && i < queries; i++) apply_row_scales(scores[i], &task->values, at);
-    mixture mix = {*scores, BLOCK_ROWS, at.slot ? keep : NULL, task->out + first * values.width, (ptrdiff_t)values.width};
+    uint64_t needed = sparse ? sparse_choose(sparse, *scores, count, *softmax, *keep) : ALL_ROWS;
+    for (size_t i = 0; needed && i < queries; i++) apply_row_scales(scores[i], &task->values, slot, count);
+    mixture mix = {*scores, BLOCK_ROWS, slot ? keep : NULL, task->out + first * values.width, (ptrdiff_t)values.width, NULL};
     if (needed != ALL_ROWS) sparse_defer(sparse, values, *scores, needed);
-    else if (at.leap && values.width > 8 * LANES) sum_in_slices(values, mix, queries);
     else typed_weighted_sum(values, mix, queries);
 }
 
@@ -102,18 +76,13 @@ OUTLINE void attend_long(const attention_task *task, size_t first, size_t querie
     sparse_sum skipping, *sparse = task->may_skip && queries == 1 ? &skipping : NULL;
     if (sparse) sparse_start(sparse, block_of(task, &task->values, first, 0, length), out);
 
-    /* The whole blocks are woven, unless the slots' order is to be reported. */
-    bool weave = !task->weights && length * task->keys.width * element_size(task->type) >= WEAVE_FROM_BYTES;
-    size_t leap = weave ? length / BLOCK_ROWS * (BLOCK_ROWS / STRANDS) : 0;
-    for (size_t done = 0; done < length; done += BLOCK_ROWS) {
-        for (size_t i = 0; settles && done && done % (SETTLE_BLOCKS * BLOCK_ROWS) == 0 && i < queries; i++) {
+    for (size_t slot = 0; slot < length; slot += BLOCK_ROWS) {
+        for (size_t i = 0; settles && slot && slot % (SETTLE_BLOCKS * BLOCK_ROWS) == 0 && i < queries; i++) {
             add_sums(settled + i * width, scalar_exp(settled_peak[i] - softmax[i].peak), out + i * width, 1, width);
             memset(out + i * width, 0, width * sizeof *out);
             settled_peak[i] = softmax[i].peak;
         }
-        place at = {done, min_size(BLOCK_ROWS, length - done), 0};
-        if (done < STRANDS * leap) at.slot = done / STRANDS, at.leap = leap;
-        attend_block(task, first, queries, at, softmax, is_rounded ? &rounded : NULL, sparse);
+        attend_block(task, first, queries, slot, min_size(BLOCK_ROWS, length - slot), softmax, is_rounded ? &rounded : NULL, sparse);
     }
     if (sparse) sparse_flush(sparse);
 
@@ -130,28 +99,28 @@ OUTLINE void attend_long(const attention_task *task, size_t first, size_t querie
 
 /* ---- Queries with a short memory each ---- */
 
+INLINE row_block own_blocks(const attention_task *task, const slot_rows *rows, size_t first, const size_t *counts) {
+    row_block blocks = block_of(task, rows, first, 0, 0);
+    blocks.counts = counts, blocks.query_stride = rows->query_stride;
+    return blocks;
+}
+
 OUTLINE void attend_short(const attention_task *task, size_t first, size_t queries) {
     _Alignas(CACHE_LINE) float scores[BATCH_QUERIES][BLOCK_ROWS];
-    running_softmax softmax[BATCH_QUERIES];
-    place at[BATCH_QUERIES];
-    for (size_t i = 0, q = first; i < queries; i++, q++) {
-        at[i] = (place){0, length_of(task, q), 0};
-        probe with = {task->query + q * task->keys.width, 0, scores[i]};
-        typed_scores(block_of(task, &task->keys, q, 0, at[i].count), with, 1);
-    }
+    float normalisers[BATCH_QUERIES];
+    size_t counts[BATCH_QUERIES];
+    for (size_t i = 0; i < queries; i++) counts[i] = length_of(task, first + i);
+    probe with = {task->query + first * task->keys.width, (ptrdiff_t)task->keys.width, *scores};
+    scores_singly(own_blocks(task, &task->keys, first, counts), with, queries);
     for (size_t i = 0; i < queries; i++) {
-        softmax[i] = softmax_start();
-        if (at[i].count) weigh(task, first + i, at[i], softmax + i, scores[i]);
+        running_softmax softmax = softmax_start();
+        if (counts[i]) weigh(task, first + i, 0, counts[i], &softmax, scores[i]);
+        apply_row_scales(scores[i], &task->values, 0, counts[i]);
+        normalisers[i] = softmax_normaliser(softmax);
+        finish_query(task, first + i, counts[i], softmax);
     }
-    for (size_t i = 0; i < queries; i++) {
-        scale_scores(scores[i], at[i].count, softmax_normaliser(softmax[i]));
-        apply_row_scales(scores[i], &task->values, at[i]);
-        finish_query(task, first + i, at[i].count, softmax[i]);
-    }
-    for (size_t i = 0, q = first; i < queries; i++, q++) {
-        mixture mix = {.weights = scores[i], .sums = task->out + q * task->values.width};
-        typed_weighted_sum(block_of(task, &task->values, q, 0, at[i].count), mix, 1);
-    }
+    mixture mix = {*scores, BLOCK_ROWS, NULL, task->out + first * task->values.width, (ptrdiff_t)task->values.width, normalisers};
+    sums_singly(own_blocks(task, &task->values, first, counts), mix, queries);
 }
 
 static void attend(const attention_task *task) {

@@ -24,7 +24,7 @@ static void run_alone(const memrt_kernels *kernels, const attention_task *task) 
         return;
     }
     size_t rows = whole_vectors(min_size(task->queries, GROUP_QUERIES)) + MOST_LANES + PANEL_BLOCK_ROWS;
-    size_t columns = whole_vectors(task->keys.width) + whole_vectors(task->values.width);
+    size_t columns = whole_vectors(task->keys.width) + 2 * whole_vectors(task->values.width);
     attention_task with_room = *task;
     with_room.room = aligned_alloc(CACHE_LINE, rows * columns * sizeof(float));
     kernels->attend(&with_room); /* which, given no room, is only slower */

@@ -16,20 +16,32 @@
 #include "task.h"
 #include "tiles.h"
 
+/* Makes `name`, a function for each type of row around one of the loops of tiles.h. */
+#define FOR_EACH_TYPE(name, loop, argument)                                                                 \
+    OUTLINE void name##_float32(const row_block *rows, const argument *with, size_t n) {                    \
+        loop(as_type(*rows, MEMRT_FLOAT32), *with, n);                                                      \
+    }                                                                                                       \
+    OUTLINE void name##_narrow(const row_block *rows, const argument *with, size_t n) {                     \
+        if (rows->type == MEMRT_FLOAT16) loop(as_type(*rows, MEMRT_FLOAT16), *with, n);                     \
+        else loop(as_type(*rows, MEMRT_INT8), *with, n);                                                    \
+    }                                                                                                       \
+    INLINE void name(row_block rows, argument with, size_t n) {                                             \
+        if (n) (rows.type == MEMRT_FLOAT32 ? name##_float32 : name##_narrow)(&rows, &with, n);              \
+    }
+
+FOR_EACH_TYPE(scores_singly, dot_singly, probe)
+FOR_EACH_TYPE(scores_in_pairs, dot_pairs, probe)
+FOR_EACH_TYPE(sums_singly, mix_singly, mixture)
+FOR_EACH_TYPE(sums_in_pairs, mix_pairs, mixture)
+#undef FOR_EACH_TYPE
+
 /* ---- Scores ---- */
-
-OUTLINE void float_scores(const row_block *rows, const probe *with, size_t queries) {
-    dot_rows(as_type(*rows, MEMRT_FLOAT32), *with, queries);
-}
-
-OUTLINE void narrow_scores(const row_block *rows, const probe *with, size_t queries) {
-    if (rows->type == MEMRT_FLOAT16) dot_rows(as_type(*rows, MEMRT_FLOAT16), *with, queries);
-    else dot_rows(as_type(*rows, MEMRT_INT8), *with, queries);
-}
 
 /* scores[q][r] = query[q] . rows[r]. Those from `count` to the end of its vector hold nothing of use. */
 INLINE void typed_scores(row_block rows, probe with, size_t queries) {
-    (rows.type == MEMRT_FLOAT32 ? float_scores : narrow_scores)(&rows, &with, queries);
+    size_t pairs = rows.counts ? 0 : queries / 2;
+    scores_in_pairs(rows, with, pairs);
+    if (queries > 2 * pairs) scores_singly(rows, skip_probes(with, 2 * pairs), queries - 2 * pairs);
 }
 
 /* For float32 rows, and queries that are `query_stride` apart. */
@@ -99,25 +111,18 @@ INLINE float block_softmax(running_softmax *softmax, float *scores, size_t count
 
 /* ---- Weighted sum ---- */
 
-OUTLINE void float_weighted_sum(const row_block *rows, const mixture *mix, size_t queries) {
-    mix_rows(as_type(*rows, MEMRT_FLOAT32), *mix, queries);
-}
-
-OUTLINE void narrow_weighted_sum(const row_block *rows, const mixture *mix, size_t queries) {
-    if (rows->type == MEMRT_FLOAT16) mix_rows(as_type(*rows, MEMRT_FLOAT16), *mix, queries);
-    else mix_rows(as_type(*rows, MEMRT_INT8), *mix, queries);
-}
-
 /* sums[q] = keep[q] * sums[q] + the sum over r of weights[q][r] * rows[r], for any number of rows. */
 INLINE void typed_weighted_sum(row_block rows, mixture mix, size_t queries) {
-    (rows.type == MEMRT_FLOAT32 ? float_weighted_sum : narrow_weighted_sum)(&rows, &mix, queries);
+    size_t pairs = rows.counts ? 0 : queries / 2;
+    sums_in_pairs(rows, mix, pairs);
+    if (queries > 2 * pairs) sums_singly(rows, skip_queries(mix, 2 * pairs), queries - 2 * pairs);
 }
 
 /* For float32 rows, weights[queries][BLOCK_ROWS], and sums that are `sum_stride` apart.
  * If `keep` is NULL, the sums are overwritten and not read. */
 INLINE void block_weighted_sum_many(const float *weights, size_t queries, const float *rows, ptrdiff_t stride,
                                     size_t count, size_t width, const float *keep, float *sums, ptrdiff_t sum_stride) {
-    mixture mix = {weights, BLOCK_ROWS, keep, sums, sum_stride};
+    mixture mix = {weights, BLOCK_ROWS, keep, sums, sum_stride, NULL};
     typed_weighted_sum(float_block(rows, stride, count, width), mix, queries);
 }
 

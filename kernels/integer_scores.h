@@ -34,7 +34,8 @@ OUTLINE void integer_scores(const row_block *keys, const rounded_query *query, f
             const int8_t *row[ROWS];
             ivec dots[ROWS];
             UNROLL for (size_t r = 0; r < ROWS; r++) {
-                row[r] = (const int8_t *)row_at(rows, first + tile) + (row_at(rows, r) - rows.data);
+                row[r] = (const int8_t *)row_at(rows, first + tile + r);
+                fetch_ahead(rows, (const char *)row[r], r, CACHE_LINE);
                 dots[r] = v_dot_pairs(row[r], query->steps, v_zero_ints());
             }
             for (size_t c = 2 * LANES; c < rows.width; c += 2 * LANES)

@@ -4,31 +4,21 @@
 
 #include "task.h"
 
-/* Rows come in fours, so that a block can be woven from four distant strands of a memory. A core that follows several
- * streams of addresses draws half as much again from RAM as a core that follows one. */
-#define STRANDS 4
-
 typedef struct {
     const char *data;
-    ptrdiff_t stride, group_stride; /* in bytes: within four rows, and from one four to the next */
+    ptrdiff_t stride; /* in bytes */
     size_t count, width;
     memrt_dtype type;
+    const size_t *counts;   /* if each query has rows of its own: how many, */
+    ptrdiff_t query_stride; /* and how far they are from those of the query before */
 } row_block;
 
-/* Consecutive rows that are `stride` bytes apart. */
 INLINE row_block typed_block(memrt_dtype type, const char *data, ptrdiff_t stride, size_t count, size_t width) {
-    return (row_block){data, stride, STRANDS * stride, count, width, type};
+    return (row_block){data, stride, count, width, type, NULL, 0};
 }
 
 INLINE row_block float_block(const float *rows, ptrdiff_t stride, size_t count, size_t width) {
     return typed_block(MEMRT_FLOAT32, (const char *)rows, stride * (ptrdiff_t)sizeof(float), count, width);
-}
-
-/* Turns consecutive rows into rows 0, leap, 2 leap, 3 leap, 1, leap + 1... */
-INLINE row_block woven(row_block rows, size_t leap) {
-    rows.group_stride = rows.stride;
-    rows.stride *= (ptrdiff_t)leap;
-    return rows;
 }
 
 /* The same block, with its type known to the compiler. */
@@ -37,9 +27,13 @@ INLINE row_block as_type(row_block rows, memrt_dtype TYPE) {
     return rows;
 }
 
-INLINE const char *row_at(row_block rows, size_t r) {
-    return rows.data + (ptrdiff_t)(r / STRANDS) * rows.group_stride + (ptrdiff_t)(r % STRANDS) * rows.stride;
+INLINE row_block rows_of_query(row_block rows, size_t q) {
+    rows.data += (ptrdiff_t)q * rows.query_stride;
+    if (rows.counts) rows.count = rows.counts[q];
+    return rows;
 }
+
+INLINE const char *row_at(row_block rows, size_t r) { return rows.data + (ptrdiff_t)r * rows.stride; }
 
 INLINE vec load_columns(memrt_dtype type, const char *row, size_t column) {
     if (type == MEMRT_FLOAT16) return v_load_half((const uint16_t *)row + column);
@@ -56,5 +50,18 @@ INLINE vec load_first_columns(memrt_dtype type, const char *row, size_t column, 
 
 /* Prefetching never faults, so its address is an integer, and may lie past the end of an array. */
 INLINE void prefetch(uintptr_t address) { __builtin_prefetch((const void *)address, 0, 2); }
+INLINE void prefetch_near(uintptr_t address) { __builtin_prefetch((const void *)address, 0, 3); } /* into L1 */
+
+#define AHEAD_BYTES 4096
+
+/* Brings a later row into L1, for rows of about BYTES that are taken four at a time. This is row i of its four, and
+ * fetches the cache lines that it would begin. The barrier keeps the compiler from shuffling the rows' loads: reading
+ * them out of order costs up to a third of the speed of RAM, since the CPU then fetches less ahead by itself. */
+INLINE void fetch_ahead(row_block rows, const char *row, size_t i, size_t BYTES) {
+    uintptr_t later = (uintptr_t)row + (uintptr_t)rows.stride * ((AHEAD_BYTES - 1) / BYTES + 1);
+    __asm__ volatile("" ::: "memory");
+    UNROLL for (size_t at = (CACHE_LINE - i * BYTES % CACHE_LINE) % CACHE_LINE; at < BYTES; at += CACHE_LINE)
+        prefetch_near(later + at);
+}
 
 #endif

@@ -17,16 +17,12 @@ INLINE v_mask v_first(size_t n) {
 }
 
 INLINE vec v_broadcast(float x) { return _mm256_set1_ps(x); }
+INLINE vec v_broadcast_pair(const float *p) { return _mm256_castsi256_ps(_mm256_set1_epi64x(bits_of_pair(p))); }
 INLINE vec v_zero(void) { return _mm256_setzero_ps(); }
 INLINE vec v_load(const float *p) { return _mm256_loadu_ps(p); }
 INLINE vec v_load_first(const float *p, size_t n) { return _mm256_maskload_ps(p, _mm256_castps_si256(v_first(n))); }
 INLINE vec v_load_half(const uint16_t *p) { return _mm256_cvtph_ps(_mm_loadu_si128((const void *)p)); }
 INLINE vec v_load_int8(const int8_t *p) { return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadu_si64(p))); }
-INLINE vec v_load_woven(const float *p, size_t leap) {
-    __m128 ab = _mm_castsi128_ps(_mm_unpacklo_epi32(_mm_loadu_si64(p), _mm_loadu_si64(p + leap)));
-    __m128 cd = _mm_castsi128_ps(_mm_unpacklo_epi32(_mm_loadu_si64(p + 2 * leap), _mm_loadu_si64(p + 3 * leap)));
-    return _mm256_setr_m128(_mm_movelh_ps(ab, cd), _mm_movehl_ps(cd, ab));
-}
 INLINE void v_store(float *p, vec a) { _mm256_storeu_ps(p, a); }
 
 /* In pieces, because the masked store is microcoded on AMD's cores. */
@@ -88,6 +84,9 @@ INLINE vec v_fold(vec a, vec b, vec c, vec d) {
 INLINE vec v_join(const vec folded[LANES / 4]) {
     return v_add(low_halves(folded[0], folded[1]), high_halves(folded[0], folded[1]));
 }
+
+INLINE vec v_evens(vec a, vec b) { return _mm256_blend_ps(a, _mm256_moveldup_ps(b), 0xaa); }
+INLINE vec v_odds(vec a, vec b) { return _mm256_blend_ps(b, _mm256_movehdup_ps(a), 0x55); }
 
 INLINE void v_transpose(vec rows[LANES]) {
     vec t[LANES];

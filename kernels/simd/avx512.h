@@ -15,17 +15,13 @@ typedef __mmask16 v_mask;
 INLINE v_mask v_first(size_t n) { return (v_mask)((1u << n) - 1); }
 
 INLINE vec v_broadcast(float x) { return _mm512_set1_ps(x); }
+INLINE vec v_broadcast_pair(const float *p) { return _mm512_castsi512_ps(_mm512_set1_epi64(bits_of_pair(p))); }
 INLINE vec v_zero(void) { return _mm512_setzero_ps(); }
 INLINE vec v_load(const float *p) { return _mm512_loadu_ps(p); }
 INLINE vec v_load_first(const float *p, size_t n) { return _mm512_maskz_loadu_ps(v_first(n), p); }
 INLINE vec v_load_half(const uint16_t *p) { return _mm512_cvtph_ps(_mm256_loadu_si256((const void *)p)); }
 INLINE vec v_load_int8(const int8_t *p) {
     return _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)p)));
-}
-INLINE vec v_load_woven(const float *p, size_t leap) {
-    vec a = _mm512_insertf32x4(_mm512_broadcast_f32x4(_mm_loadu_ps(p)), _mm_loadu_ps(p + leap), 1);
-    a = _mm512_insertf32x4(_mm512_insertf32x4(a, _mm_loadu_ps(p + 2 * leap), 2), _mm_loadu_ps(p + 3 * leap), 3);
-    return _mm512_permutexvar_ps(_mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), a);
 }
 INLINE void v_store(float *p, vec a) { _mm512_storeu_ps(p, a); }
 INLINE void v_store_first(float *p, vec a, size_t n) { _mm512_mask_storeu_ps(p, v_first(n), a); }
@@ -71,6 +67,9 @@ INLINE vec v_join(const vec folded[LANES / 4]) {
     vec high = v_add(even_quarters(folded[2], folded[3]), odd_quarters(folded[2], folded[3]));
     return v_add(even_quarters(low, high), odd_quarters(low, high));
 }
+
+INLINE vec v_evens(vec a, vec b) { return _mm512_mask_moveldup_ps(a, 0xaaaa, b); }
+INLINE vec v_odds(vec a, vec b) { return _mm512_mask_movehdup_ps(b, 0x5555, a); }
 
 INLINE void v_transpose(vec rows[LANES]) {
     vec t[LANES];

@@ -43,6 +43,12 @@ INLINE uint32_t bits_of(float x) {
     return bits;
 }
 
+INLINE int64_t bits_of_pair(const float *pair) {
+    int64_t bits;
+    memcpy(&bits, pair, sizeof bits);
+    return bits;
+}
+
 INLINE float float_from_bits(uint32_t bits) {
     float x;
     memcpy(&x, &bits, sizeof x);

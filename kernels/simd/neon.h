@@ -13,10 +13,10 @@ typedef float32x4_t vec;
 typedef uint32x4_t v_mask;
 
 INLINE vec v_broadcast(float x) { return vdupq_n_f32(x); }
+INLINE vec v_broadcast_pair(const float *p) { return vreinterpretq_f32_s64(vdupq_n_s64(bits_of_pair(p))); }
 INLINE vec v_zero(void) { return vdupq_n_f32(0); }
 INLINE vec v_load(const float *p) { return vld1q_f32(p); }
 INLINE vec v_load_half(const uint16_t *p) { return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(p))); }
-INLINE vec v_load_woven(const float *p, size_t leap) { return (vec){p[0], p[leap], p[2 * leap], p[3 * leap]}; }
 INLINE void v_store(float *p, vec a) { vst1q_f32(p, a); }
 
 INLINE vec v_load_int8(const int8_t *p) {
@@ -70,6 +70,9 @@ INLINE vec v_prefix_sum(vec a) {
 
 INLINE vec v_fold(vec a, vec b, vec c, vec d) { return vpaddq_f32(vpaddq_f32(a, b), vpaddq_f32(c, d)); }
 INLINE vec v_join(const vec folded[LANES / 4]) { return folded[0]; }
+
+INLINE vec v_evens(vec a, vec b) { return vtrn1q_f32(a, b); }
+INLINE vec v_odds(vec a, vec b) { return vtrn2q_f32(a, b); }
 
 INLINE void v_transpose(vec rows[LANES]) {
     vec a = vzip1q_f32(rows[0], rows[2]), b = vzip1q_f32(rows[1], rows[3]);

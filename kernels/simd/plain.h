@@ -21,12 +21,12 @@ typedef vec v_mask; /* a yes or no for each lane */
 /* ---- Memory. The `_first` forms take 0 to LANES lanes, touch no memory beyond, and read the rest as zero. ---- */
 
 INLINE vec v_broadcast(float x) { RETURN_LANES(x); }
+INLINE vec v_broadcast_pair(const float *p) { RETURN_LANES(p[i % 2]); }
 INLINE vec v_zero(void) { return v_broadcast(0); }
 INLINE vec v_load(const float *p) { RETURN_LANES(p[i]); }
 INLINE vec v_load_first(const float *p, size_t n) { RETURN_LANES(i < n ? p[i] : 0); }
 INLINE vec v_load_half(const uint16_t *p) { RETURN_LANES(float_from_half(p[i])); }
 INLINE vec v_load_int8(const int8_t *p) { RETURN_LANES(p[i]); }
-INLINE vec v_load_woven(const float *p, size_t leap) { RETURN_LANES(p[i % 4 * leap + i / 4]); }
 INLINE void v_store(float *p, vec a) { UNROLL for (size_t i = 0; i < LANES; i++) p[i] = a.lane[i]; }
 INLINE void v_store_first(float *p, vec a, size_t n) {
     UNROLL for (size_t i = 0; i < LANES; i++) if (i < n) p[i] = a.lane[i];
@@ -80,6 +80,10 @@ INLINE vec v_fold(vec a, vec b, vec c, vec d) {
     return (vec){{v_reduce_sum(a), v_reduce_sum(b), v_reduce_sum(c), v_reduce_sum(d)}};
 }
 INLINE vec v_join(const vec folded[LANES / 4]) { return folded[0]; }
+
+/* The even, or the odd, lanes of a and of b in turn: a0 b0 a2 b2, and a1 b1 a3 b3. */
+INLINE vec v_evens(vec a, vec b) { RETURN_LANES(i % 2 ? b.lane[i & ~1u] : a.lane[i]); }
+INLINE vec v_odds(vec a, vec b) { RETURN_LANES(i % 2 ? b.lane[i] : a.lane[i | 1]); }
 
 INLINE void v_transpose(vec rows[LANES]) {
     UNROLL for (size_t i = 0; i < LANES; i++) UNROLL for (size_t j = 0; j < LANES; j++) if (j < i) {
