@@ -7,7 +7,6 @@ from libc.math cimport fabs
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int64_t
 
-import operator
 import os
 
 import numpy as np
@@ -15,6 +14,9 @@ import numpy as np
 from memrt.errors import BackendError, InputError, InputTypeError
 
 cnp.import_array()
+
+cdef extern from "Python.h":
+    Py_ssize_t PyNumber_AsSsize_t(object number, void *overflow_error) except? -1
 
 cdef extern from "memrt.h" nogil:
     ctypedef enum memrt_status:
@@ -57,7 +59,7 @@ cdef dict DTYPES = {"float32": MEMRT_FLOAT32, "float16": MEMRT_FLOAT16, "int8": 
 include "arrays.pxi"
 
 
-cdef int check(memrt_status status) except -1:
+cdef inline int check(memrt_status status) except -1:
     if status == MEMRT_OK:
         return 0
     if status == MEMRT_BAD_ISA:
@@ -91,7 +93,7 @@ def only_multiply(size_t count, threads):
     check(memrt_roofline(NULL, count, 0, 0, as_threads(threads)))
 
 
-cdef float as_scale(scale) except? -1:
+cdef inline float as_scale(scale) except? -1:
     cdef double number
     try:
         number = scale
@@ -102,15 +104,15 @@ cdef float as_scale(scale) except? -1:
     return <float>number
 
 
-cdef size_t as_threads(threads) except 0:
-    if type(threads) is not int:
-        try:
-            threads = operator.index(threads)
-        except TypeError:
-            raise InputTypeError(f"threads must be an integer, not {type(threads).__name__}") from None
-    if threads < 1:
+cdef inline size_t as_threads(threads) except 0:
+    cdef Py_ssize_t count
+    try:
+        count = PyNumber_AsSsize_t(threads, NULL)  # which clips a huge one
+    except TypeError:
+        raise InputTypeError(f"threads must be an integer, not {type(threads).__name__}") from None
+    if count < 1:
         raise InputError(f"threads must be at least 1, not {threads}")
-    return min(threads, 65536)
+    return min(count, 65536)
 
 
 cdef inline bint is_tiny(double queries, double slots, double widths) noexcept:

@@ -21,11 +21,15 @@ cdef inline bint has_float_rows(cnp.ndarray array) noexcept:
             and (last < 0 or array.shape[last] < 2 or array.strides[last] == sizeof(float)))
 
 
-cdef cnp.ndarray as_floats(source, str name, bint contiguous):
+cdef inline cnp.ndarray as_floats(source, str name, bint contiguous):
     """Aligned float32 with contiguous rows, or wholly `contiguous`."""
     cdef cnp.ndarray array = <cnp.ndarray>source if cnp.PyArray_CheckExact(source) else as_array(source, name)
     if has_float_rows(array) and (not contiguous or cnp.PyArray_IS_C_CONTIGUOUS(array)):
         return array
+    return copy_as_floats(array, name, contiguous)
+
+
+cdef cnp.ndarray copy_as_floats(cnp.ndarray array, str name, bint contiguous):
     if array.dtype.kind not in "fiub":
         raise InputTypeError(f"{name} must hold real numbers, not {array.dtype}")
     with np.errstate(all="ignore"):  # padding may hold anything
@@ -58,7 +62,7 @@ cdef cnp.ndarray as_lengths(source, size_t queries, size_t slots):
 
 cdef inline cnp.ndarray new_floats(size_t rows, size_t columns):
     cdef cnp.npy_intp[2] shape = [rows, columns]
-    return cnp.PyArray_EMPTY(2, shape, cnp.NPY_FLOAT32, 0)
+    return cnp.PyArray_SimpleNew(2, shape, cnp.NPY_FLOAT32)
 
 
 cdef cnp.ndarray as_output(out, size_t rows, size_t columns):

@@ -169,10 +169,15 @@ memrt_status memrt_attention(const memrt_attention_call *call) {
         .keys = in_bytes(call->keys),
         .values = in_bytes(call->values),
         .lengths = call->lengths,
+        .first_slot = 0, /* naming every field spares the compiler from clearing the whole struct first */
         .scale = call->scale,
+        .may_skip = false,
+        .may_round = false,
         .out = call->out,
         .weights = call->weights,
         .weight_stride = call->slots,
+        .softmax = NULL,
+        .room = NULL,
     };
     return memrt_run_task(&task, call->threads);
 }

@@ -3,6 +3,7 @@
 import gc
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -18,8 +19,15 @@ class Timing(NamedTuple):
     calls: int
 
 
+@cache
+def _clock_cost() -> float:
+    """The least time between two readings of the clock. Every sample includes it, and no call is to blame."""
+    clock = time.perf_counter_ns
+    return float(np.percentile(np.diff([clock() for _ in range(1000)]), 5))
+
+
 def summarise(nanoseconds: Sequence[float]) -> Timing:
-    median, p99 = np.percentile(nanoseconds, [50, 99]) / 1000
+    median, p99 = np.maximum(np.percentile(nanoseconds, [50, 99]) - _clock_cost(), 1) / 1000
     return Timing(float(median), float(p99), len(nanoseconds))
 
 
