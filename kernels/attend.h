@@ -39,20 +39,43 @@ INLINE float weigh(const attention_task *task, size_t q, size_t slot, size_t cou
 
 /* ---- A few queries on one memory ---- */
 
-INLINE void attend_block(const attention_task *task, size_t first, size_t queries, size_t slot, size_t count, running_softmax *softmax,
-                         const rounded_query *rounded, sparse_sum *sparse) {
-    _Alignas(CACHE_LINE) float scores[BATCH_QUERIES][BLOCK_ROWS];
-    float keep[BATCH_QUERIES];
-    row_block keys = block_of(task, &task->keys, first, slot, count), values = block_of(task, &task->values, first, slot, count);
-    if (rounded && count == BLOCK_ROWS) integer_scores(&keys, rounded, *scores);
-    else typed_scores(keys, (probe){task->query + first * keys.width, (ptrdiff_t)keys.width, *scores}, queries);
-    for (size_t i = 0; i < queries; i++) keep[i] = weigh(task, first + i, slot, count, softmax + i, scores[i]);
+typedef float block_of_scores[BATCH_QUERIES][BLOCK_ROWS];
 
-    uint64_t needed = sparse ? sparse_choose(sparse, *scores, count, *softmax, *keep) : ALL_ROWS;
-    for (size_t i = 0; needed && i < queries; i++) apply_row_scales(scores[i], &task->values, slot, count);
-    mixture mix = {*scores, BLOCK_ROWS, slot ? keep : NULL, task->out + first * values.width, (ptrdiff_t)values.width, NULL};
-    if (needed != ALL_ROWS) sparse_defer(sparse, values, *scores, needed);
-    else typed_weighted_sum(values, mix, queries);
+/* Up to BATCH_QUERIES queries, from `first` on, and how far they have got in the memory that they share. */
+typedef struct {
+    const attention_task *task;
+    size_t first, queries, length;
+    running_softmax *softmax;     /* [queries] */
+    float *sums;                  /* [queries][values.width] */
+    const rounded_query *rounded; /* or NULL */
+    sparse_sum *sparse;           /* or NULL */
+} walk;
+
+INLINE row_block block_from(walk self, const slot_rows *rows, size_t slot) {
+    return block_of(self.task, rows, self.first, slot, min_size(BLOCK_ROWS, self.length - slot));
+}
+
+INLINE void score_block(walk self, size_t slot, block_of_scores scores) {
+    row_block keys = block_from(self, &self.task->keys, slot);
+    probe with = {self.task->query + self.first * keys.width, (ptrdiff_t)keys.width, *scores};
+    if (self.rounded && keys.count == BLOCK_ROWS) integer_scores(&keys, self.rounded, *scores);
+    else typed_scores(keys, with, self.queries);
+}
+
+/* Takes in a block whose `scores` are ready. It scores the next one meanwhile, so that loads go on while the softmax
+ * waits for its own results. */
+INLINE void attend_block(walk self, size_t slot, block_of_scores scores, block_of_scores next) {
+    float keep[BATCH_QUERIES];
+    row_block values = block_from(self, &self.task->values, slot);
+    for (size_t i = 0; i < self.queries; i++)
+        keep[i] = weigh(self.task, self.first + i, slot, values.count, self.softmax + i, scores[i]);
+    if (slot + BLOCK_ROWS < self.length) score_block(self, slot + BLOCK_ROWS, next);
+
+    uint64_t needed = self.sparse ? sparse_choose(self.sparse, *scores, values.count, *self.softmax, *keep) : ALL_ROWS;
+    for (size_t i = 0; needed && i < self.queries; i++) apply_row_scales(scores[i], &self.task->values, slot, values.count);
+    mixture mix = {*scores, BLOCK_ROWS, slot ? keep : NULL, self.sums, (ptrdiff_t)values.width, NULL};
+    if (needed == ALL_ROWS) typed_weighted_sum(values, mix, self.queries);
+    else sparse_defer(self.sparse, values, *scores, needed);
 }
 
 /* to = keep * to + factor * from */
@@ -61,6 +84,7 @@ OUTLINE void add_sums(float *to, float keep, const float *from, float factor, si
 }
 
 OUTLINE void attend_long(const attention_task *task, size_t first, size_t queries) {
+    _Alignas(CACHE_LINE) block_of_scores scores[2];
     running_softmax softmax[BATCH_QUERIES];
     size_t length = length_of(task, first), width = task->values.width;
     float *out = task->out + first * width;
@@ -68,23 +92,26 @@ OUTLINE void attend_long(const attention_task *task, size_t first, size_t querie
     bool settles = length > SETTLE_BLOCKS * BLOCK_ROWS && queries * width <= SETTLED_FLOATS;
     for (size_t i = 0; i < queries; i++) softmax[i] = softmax_start(), settled_peak[i] = softmax[i].peak;
     if (settles) memset(settled, 0, queries * width * sizeof *settled);
-    if (!length) memset(out, 0, queries * width * sizeof *out);
 
+    walk self = {task, first, queries, length, softmax, out, NULL, NULL};
     rounded_query rounded;
-    bool is_rounded = task->may_round && queries == 1 &&
-                      round_query(task->query + first * task->keys.width, task->keys.width, &rounded);
-    sparse_sum skipping, *sparse = task->may_skip && queries == 1 ? &skipping : NULL;
-    if (sparse) sparse_start(sparse, block_of(task, &task->values, first, 0, length), out);
+    sparse_sum sparse;
+    if (task->may_round && queries == 1 && round_query(task->query + first * task->keys.width, task->keys.width, &rounded))
+        self.rounded = &rounded;
+    if (task->may_skip && queries == 1)
+        sparse_start(self.sparse = &sparse, block_of(task, &task->values, first, 0, length), out);
 
-    for (size_t slot = 0; slot < length; slot += BLOCK_ROWS) {
-        for (size_t i = 0; settles && slot && slot % (SETTLE_BLOCKS * BLOCK_ROWS) == 0 && i < queries; i++) {
+    if (length) score_block(self, 0, scores[0]);
+    else memset(out, 0, queries * width * sizeof *out);
+    for (size_t block = 0; block * BLOCK_ROWS < length; block++) {
+        for (size_t i = 0; settles && block && block % SETTLE_BLOCKS == 0 && i < queries; i++) {
             add_sums(settled + i * width, scalar_exp(settled_peak[i] - softmax[i].peak), out + i * width, 1, width);
             memset(out + i * width, 0, width * sizeof *out);
             settled_peak[i] = softmax[i].peak;
         }
-        attend_block(task, first, queries, slot, min_size(BLOCK_ROWS, length - slot), softmax, is_rounded ? &rounded : NULL, sparse);
+        attend_block(self, block * BLOCK_ROWS, scores[block % 2], scores[!(block % 2)]);
     }
-    if (sparse) sparse_flush(sparse);
+    if (self.sparse) sparse_flush(self.sparse);
 
     for (size_t i = 0; i < queries; i++, out += width) {
         if (settles) add_sums(out, 1, settled + i * width, scalar_exp(settled_peak[i] - softmax[i].peak), width);
@@ -101,12 +128,12 @@ OUTLINE void attend_long(const attention_task *task, size_t first, size_t querie
 
 INLINE row_block own_blocks(const attention_task *task, const slot_rows *rows, size_t first, const size_t *counts) {
     row_block blocks = block_of(task, rows, first, 0, 0);
-    blocks.counts = counts, blocks.query_stride = rows->query_stride;
+    blocks.counts = counts;
     return blocks;
 }
 
 OUTLINE void attend_short(const attention_task *task, size_t first, size_t queries) {
-    _Alignas(CACHE_LINE) float scores[BATCH_QUERIES][BLOCK_ROWS];
+    _Alignas(CACHE_LINE) block_of_scores scores;
     float normalisers[BATCH_QUERIES];
     size_t counts[BATCH_QUERIES];
     for (size_t i = 0; i < queries; i++) counts[i] = length_of(task, first + i);

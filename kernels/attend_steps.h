@@ -16,7 +16,7 @@ INLINE size_t length_of(const attention_task *task, size_t q) {
 
 INLINE row_block block_of(const attention_task *task, const slot_rows *rows, size_t q, size_t slot, size_t count) {
     const char *data = rows->data + (ptrdiff_t)q * rows->query_stride + (ptrdiff_t)slot * rows->row_stride;
-    return typed_block(task->type, data, rows->row_stride, count, rows->width);
+    return (row_block){data, rows->row_stride, count, rows->width, task->type, NULL, rows->query_stride};
 }
 
 /* Holds query q's scores until `finish_query` turns them into probabilities. */

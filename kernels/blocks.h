@@ -39,7 +39,7 @@ FOR_EACH_TYPE(sums_in_pairs, mix_pairs, mixture)
 
 /* scores[q][r] = query[q] . rows[r]. Those from `count` to the end of its vector hold nothing of use. */
 INLINE void typed_scores(row_block rows, probe with, size_t queries) {
-    size_t pairs = rows.counts ? 0 : queries / 2;
+    size_t pairs = queries / 2;
     scores_in_pairs(rows, with, pairs);
     if (queries > 2 * pairs) scores_singly(rows, skip_probes(with, 2 * pairs), queries - 2 * pairs);
 }
@@ -113,7 +113,7 @@ INLINE float block_softmax(running_softmax *softmax, float *scores, size_t count
 
 /* sums[q] = keep[q] * sums[q] + the sum over r of weights[q][r] * rows[r], for any number of rows. */
 INLINE void typed_weighted_sum(row_block rows, mixture mix, size_t queries) {
-    size_t pairs = rows.counts ? 0 : queries / 2;
+    size_t pairs = queries / 2;
     sums_in_pairs(rows, mix, pairs);
     if (queries > 2 * pairs) sums_singly(rows, skip_queries(mix, 2 * pairs), queries - 2 * pairs);
 }

@@ -9,8 +9,8 @@ typedef struct {
     ptrdiff_t stride; /* in bytes */
     size_t count, width;
     memrt_dtype type;
-    const size_t *counts;   /* if each query has rows of its own: how many, */
-    ptrdiff_t query_stride; /* and how far they are from those of the query before */
+    const size_t *counts;   /* or NULL: how many rows each query has, in place of `count` */
+    ptrdiff_t query_stride; /* from one query's rows to the next one's; 0 if they share them */
 } row_block;
 
 INLINE row_block typed_block(memrt_dtype type, const char *data, ptrdiff_t stride, size_t count, size_t width) {
@@ -52,7 +52,7 @@ INLINE vec load_first_columns(memrt_dtype type, const char *row, size_t column, 
 INLINE void prefetch(uintptr_t address) { __builtin_prefetch((const void *)address, 0, 2); }
 INLINE void prefetch_near(uintptr_t address) { __builtin_prefetch((const void *)address, 0, 3); } /* into L1 */
 
-#define AHEAD_BYTES 4096
+#define AHEAD_BYTES 4096 /* enough to cover the latency of RAM */
 
 /* Brings a later row into L1, for rows of about BYTES that are taken four at a time. This is row i of its four, and
  * fetches the cache lines that it would begin. The barrier keeps the compiler from shuffling the rows' loads: reading
