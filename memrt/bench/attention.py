@@ -95,7 +95,7 @@ def _race(
     flops = min(shape.flops, _MOST_FLOPS)
     calls |= {dtype: machine.reading(size, threads) for dtype, size in sizes.items()}
     calls["multiply"] = machine.multiplying(flops, threads)
-    timings = race(calls, seconds, settle=_SETTLE_SECONDS if threads > 1 else 0)
+    timings = race(calls, seconds, settle=min(_SETTLE_SECONDS, 2 * seconds) if threads > 1 else 0)
 
     rows = [row for row, _ in entries]
     peer_times = [timings[i].median_us for i, row in enumerate(rows) if i in timings and row["kind"] == "peer"]
