@@ -5,7 +5,8 @@ memrt_status memrt_pose(memrt_memory *memory, memrt_text question) {
     const memrt_model *model = memory->model;
     run *now = &memory->run;
     memory->question.size = 0;
-    if (!buffer_reserve(&memory->question, most_words(question) * sizeof(token) + min_size(question.size, MEMRT_MAX_BYTES)))
+    if (!buffer_reserve(&memory->question,
+                        most_words(question) * sizeof(token) + min_size(question.size, MEMRT_MAX_BYTES)))
         return MEMRT_NO_MEMORY;
     token *tokens = (token *)memory->question.data;
     size_t count = memrt_identify(model, question, tokens, most_words(question));
@@ -57,7 +58,8 @@ static bool gather_evidence(memrt_memory *memory, size_t most) {
         FOR_STRETCHES(s, now) for (size_t i = 0; i < s.count; i++) {
             float sum = weights[s.age + i];
             for (size_t head = 1; head < heads; head++) sum += weights[head * now->series_stride + s.age + i];
-            if (sum > to_beat) to_beat = keep_strongest(best, &count, most, (strong_slot){sum, (uint32_t)(s.first + i), s.block});
+            if (sum > to_beat)
+                to_beat = keep_strongest(best, &count, most, (strong_slot){sum, (uint32_t)(s.first + i), s.block});
         }
         memrt_evidence *out = buffer_append(&memory->evidence, count * sizeof *out);
         for (size_t i = 0; i < count; i++)

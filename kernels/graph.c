@@ -32,7 +32,8 @@ void memrt_memory_encode(const memrt_memory *memory, memrt_inputs story, memrt_i
 
 /* Returns what follows the series that it took. */
 static const float *take_series(run *now, const operand *x, const float *series, size_t stride) {
-    for (size_t i = 0; i < x->width; i++, series += stride) memcpy(series_of(now, x, i), series, now->slots * sizeof(float));
+    for (size_t i = 0; i < x->width; i++, series += stride)
+        memcpy(series_of(now, x, i), series, now->slots * sizeof(float));
     return series;
 }
 
@@ -42,7 +43,8 @@ static void take_names(run *now, const memrt_outputs *outputs) {
     memcpy(row_of(now, &model->asked, 0), outputs->asked, size);
     FOR_STRETCHES(s, now) for (size_t row = s.first, age = s.age; row < s.first + s.count; row++, age++) {
         float *names = memcpy(slot_of(s.block, &model->names, row), outputs->names + age * model->roles, size);
-        s.block->unexplained |= s.block->sentences[row].unexplained = memrt_explain(model, words_of(s.block, row), names);
+        s.block->unexplained |= s.block->sentences[row].unexplained =
+            memrt_explain(model, words_of(s.block, row), names);
     }
 }
 
@@ -53,7 +55,8 @@ memrt_status memrt_memory_decode(memrt_memory *memory, const memrt_outputs *outp
     if (!top || outputs->slots < now->slots) return MEMRT_BAD_ARGUMENT;
     memcpy(row_of(now, &model->scores, 0), outputs->scores, model->scores.width * sizeof(float));
     const float *attention = outputs->attention;
-    for (size_t hop = 0; hop < model->hops; hop++) attention = take_series(now, &model->attention[hop], attention, outputs->slots);
+    for (size_t hop = 0; hop < model->hops; hop++)
+        attention = take_series(now, &model->attention[hop], attention, outputs->slots);
     take_series(now, &model->pointers, outputs->pointers, outputs->slots);
     take_series(now, &model->members, outputs->members, outputs->slots);
     take_series(now, &model->joins, outputs->joins, outputs->slots);

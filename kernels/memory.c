@@ -42,7 +42,8 @@ bool memrt_make_room(memrt_memory *memory, size_t words) {
     const memrt_model *model = memory->model;
     size_t sentences = BATCH_ROWS * model->widths[SENTENCE] + SLACK, question = model->widths[QUESTION] + SLACK;
     size_t scratch = whole_vectors(model->scratch), floats = sentences + question + scratch;
-    if (!buffer_reserve(&memory->workspace, (floats + words * model->widths[WORD] + SLACK) * sizeof(float))) return false;
+    if (!buffer_reserve(&memory->workspace, (floats + words * model->widths[WORD] + SLACK) * sizeof(float)))
+        return false;
     run *now = &memory->run;
     now->base[SENTENCE] = (float *)memory->workspace.data;
     now->base[QUESTION] = now->base[SENTENCE] + sentences;
@@ -60,7 +61,8 @@ static void write_rows(memrt_memory *memory, block *b, size_t first, size_t end)
     now->block = b;
     for (; end > first; end = now->first_row) {
         size_t rows = 0, words = 0;
-        while (rows < min_size(BATCH_ROWS, end - first) && (words += b->sentences[end - 1 - rows].words) <= memory->word_room)
+        while (rows < min_size(BATCH_ROWS, end - first) &&
+               (words += b->sentences[end - 1 - rows].words) <= memory->word_room)
             rows++;
         now->rows = rows;
         now->first_row = end - rows;
@@ -266,7 +268,8 @@ memrt_status memrt_memory_add(memrt_memory *memory, memrt_text text, uint64_t *k
 memrt_status memrt_memory_forget(memrt_memory *memory, uint64_t key) {
     if (!memory) return MEMRT_BAD_ARGUMENT;
     size_t index, row;
-    if (!locate(memory, key, &index, &row) || blocks_of(memory)[index]->sentences[row].key != key) return MEMRT_NO_SUCH_KEY;
+    if (!locate(memory, key, &index, &row) || blocks_of(memory)[index]->sentences[row].key != key)
+        return MEMRT_NO_SUCH_KEY;
     block *b = blocks_of(memory)[index];
     size_t at = b->sentences[row].at, size = stored_size(&b->sentences[row]);
     b->text.size -= size;

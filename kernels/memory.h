@@ -74,7 +74,8 @@ static inline float *slot_of(block *b, const operand *x, size_t row) { return b-
 
 /* Row r of a SENTENCE, QUESTION, SLOT or WORD operand. */
 static inline float *row_of(const run *now, const operand *x, size_t r) {
-    return x->place == SLOT ? slot_of(now->block, x, now->first_row + r) : now->base[x->place] + x->offset + r * x->stride;
+    return x->place == SLOT ? slot_of(now->block, x, now->first_row + r)
+                            : now->base[x->place] + x->offset + r * x->stride;
 }
 
 /* Likewise, for an input that may be a constant. */
@@ -109,8 +110,9 @@ static inline stretch stretch_from(const run *now, block *b, size_t age) {
     return (stretch){b, b->first, min_size(b->end - b->first, now->slots - age), age};
 }
 
-#define FOR_STRETCHES(s, now) \
-    for (stretch s = stretch_from(now, (now)->block, 0); s.count; s = stretch_from(now, s.block->older, s.age + s.count))
+#define FOR_STRETCHES(s, now)                                                                                          \
+    for (stretch s = stretch_from(now, (now)->block, 0); s.count;                                                      \
+         s = stretch_from(now, s.block->older, s.age + s.count))
 
 /* A slot with less weight than this may go unread: all such slots together weigh under 1e-7. */
 static inline float negligible_weight(const run *now) { return 1e-7f / (float)now->slots; }

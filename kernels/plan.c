@@ -93,7 +93,8 @@ static void read_answers(reader *in) {
 
 /* Gives each value its room. Words keep all their values in one row; any other value has a plane of rows. */
 static void read_values(reader *in) {
-    static const size_t ROWS[PLACES] = {[SENTENCE] = BATCH_ROWS, [QUESTION] = 1, [SLOT] = BLOCK_ROWS, [WORD] = 1, [SERIES] = 1};
+    static const size_t ROWS[PLACES] = {
+        [SENTENCE] = BATCH_ROWS, [QUESTION] = 1, [SLOT] = BLOCK_ROWS, [WORD] = 1, [SERIES] = 1};
     memrt_model *model = in->model;
     in->values = read_list(in, MOST_OPERANDS * MOST_STEPS, sizeof(operand), &in->value_count);
     model->planes = calloc(in->value_count + 1, sizeof(size_t));
@@ -126,7 +127,8 @@ static operand read_operand(reader *in) {
     memrt_model *model = in->model;
     size_t kind = read_number(in, 2), index = kind ? read_number(in, UINT32_MAX) : 0;
     if (!kind || !require(in, index < (kind == 1 ? model->weight_count : in->value_count))) return (operand){0};
-    if (kind == 1) return (operand){.place = WEIGHT, .width = model->weights[index].columns, .weight = &model->weights[index]};
+    if (kind == 1)
+        return (operand){.place = WEIGHT, .width = model->weights[index].columns, .weight = &model->weights[index]};
     operand x = in->values[index];
     size_t column = read_number(in, x.width);
     x.offset += column;
@@ -163,7 +165,8 @@ static void read_results(reader *in) {
     model->members = read_result(in, SERIES, roles);
     model->joins = read_result(in, SERIES, roles);
     model->hops = read_number(in, MOST_HOPS);
-    for (size_t hop = 0; hop < model->hops; hop++) require(in, (model->attention[hop] = read_operand(in)).place == SERIES);
+    for (size_t hop = 0; hop < model->hops; hop++)
+        require(in, (model->attention[hop] = read_operand(in)).place == SERIES);
 }
 
 memrt_status memrt_model_new(const void *plan, size_t size, memrt_model **result) {

@@ -46,8 +46,8 @@ static bool gather_names(run *now, bool listing) {
     float least = negligible_weight(now);
     if (!memrt_table_start(&now->names, sizeof(named))) return false;
     for (size_t role = 0; role < model->roles; role++) {
-        const float *pointers = series_of(now, &model->pointers, role), *members = series_of(now, &model->members, role),
-                    *joins = series_of(now, &model->joins, role);
+        const float *pointers = series_of(now, &model->pointers, role),
+                    *members = series_of(now, &model->members, role), *joins = series_of(now, &model->joins, role);
         FOR_STRETCHES(s, now) for (size_t i = 0, age = s.age; i < s.count; i++, age++) {
             bool joining = listing && joins[age] > 0.5f;
             float member = listing ? members[age] : 0, weight = pointers[age] + member;
@@ -102,7 +102,8 @@ static int joined_earlier(const void *left, const void *right) {
     uint64_t a_key = original_of(a->mentioned.block, a->mentioned.row).key;
     uint64_t b_key = original_of(b->mentioned.block, b->mentioned.row).key;
     if (a_key != b_key) return a_key < b_key ? -1 : 1;
-    return ((uintptr_t)a->spelling.data > (uintptr_t)b->spelling.data) - ((uintptr_t)a->spelling.data < (uintptr_t)b->spelling.data);
+    return ((uintptr_t)a->spelling.data > (uintptr_t)b->spelling.data) -
+           ((uintptr_t)a->spelling.data < (uintptr_t)b->spelling.data);
 }
 
 static bool is_member(const named *entry) { return entry->membership > 0.5f; }
@@ -153,7 +154,8 @@ static bool consider_names(run *now, const float *probabilities, ranking *ranks)
         else consider(ranks, (candidate){probabilities[i], &model->answers[i], NULL});
     }
     named *entries = (named *)now->names.entries.data;
-    for (size_t i = 0; i < now->names.count; i++) consider(ranks, (candidate){entries[i].probability, NULL, &entries[i]});
+    for (size_t i = 0; i < now->names.count; i++)
+        consider(ranks, (candidate){entries[i].probability, NULL, &entries[i]});
     return true;
 }
 

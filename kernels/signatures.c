@@ -120,7 +120,8 @@ static bool shapes_fit(const memrt_model *model, const step *s, uint64_t *scratc
         return control_fits(x + 3, 2 * roles, roles, 0) && WIDTH(0) == 1 && WIDTH(2) == roles &&
                WIDTH(6) == roles * NAME_FLOATS;
     }
-    case POINT: return WIDTH(1) == WIDTH(0) * WIDTH(2) && WIDTH(3) >= WIDTH(0) * CODE && WIDTH(4) == WIDTH(0) * NAME_FLOATS;
+    case POINT:
+        return WIDTH(1) == WIDTH(0) * WIDTH(2) && WIDTH(3) >= WIDTH(0) * CODE && WIDTH(4) == WIDTH(0) * NAME_FLOATS;
     case OPERATIONS: break;
     }
     return false;

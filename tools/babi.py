@@ -4,12 +4,19 @@ import os
 import re
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import memrt
 from memrt.text import read_stories
 from memrt.text.tokens import words
 
 TASKS = range(1, 21)
+
+
+class Case(NamedTuple):
+    story: list[str]
+    question: str
+    answer: str | None
 
 
 def task_file(task: int, part: str, size: str = "en") -> Path:
@@ -28,9 +35,15 @@ def without_supports(path: Path, folder: Path) -> Path:
     return copy
 
 
-def test_error(model: "memrt.Model", path: Path) -> float:
+def cases_in(path: Path) -> list[Case]:
+    return [Case(q.story[: q.seen], q.text, q.answer) for story in read_stories(path) for q in story.questions]
+
+
+def is_right(case: Case, answer: memrt.Answer) -> bool:
+    return words(case.answer or "") == words(answer.text or "")
+
+
+def test_error(model: memrt.Model, path: Path) -> float:
     """The percentage of a file's questions that the model gets wrong."""
-    questions = [question for story in read_stories(path) for question in story.questions]
-    answers = model.ask_many([(question.story[: question.seen], question.text) for question in questions])
-    wrong = sum(words(a.text or "") != words(q.answer or "") for q, a in zip(questions, answers, strict=True))
-    return 100 * wrong / len(questions)
+    cases = cases_in(path)
+    return 100 - 100 * sum(map(is_right, cases, model.ask_many(case[:2] for case in cases))) / len(cases)

@@ -88,7 +88,7 @@ cdef Answer answer_from(const memrt_answer *given, size_t hops, list story):
     answer.dropped_sentences = given.dropped_sentences
     answer.hops = hops
     if given.choice_count > 1:
-        answer._alternatives = [(decoded(given.choices[i].text), given.choices[i].probability) for i in range(given.choice_count)]
+        answer._alternatives = [(decoded(c.text), c.probability) for c in given.choices[: given.choice_count]]
     if given.unknown_count:
         answer._unknown_words = [decoded(given.unknown_words[i]) for i in range(given.unknown_count)]
     answer.clues = <Clue *>PyMem_Malloc(given.evidence_count * sizeof(Clue))

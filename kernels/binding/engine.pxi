@@ -81,11 +81,12 @@ cdef class Engine:
 
     def _frees_gil(self, pair):
         """Whether a question like this one is long enough for threads to gain."""
-        cdef size_t slots = len(pair[0]) if isinstance(pair, (tuple, list)) and pair and isinstance(pair[0], list) else 0
+        story = pair[0] if isinstance(pair, (tuple, list)) and pair else None
+        cdef size_t slots = len(story) if isinstance(story, (tuple, list)) else 0
         return self.traits.question_work + min(slots, self.traits.capacity) * self.traits.slot_width > TINY_WORK
 
     def _ask_many(self, pairs, top, evidence):
-        cdef size_t choices = count_of(top, "top", 1), clues = count_of(evidence, "evidence", 0), longest = 0
+        cdef size_t choices = count_of(top, "top", 1), clues = count_of(evidence, "evidence", 0), longest = 0, waiting
         cdef list stores = [self.borrow()], questions = [], answers = [], sentences = None
         cdef Store store = stores[0]
         last = None
@@ -100,7 +101,8 @@ cdef class Engine:
                 answers.append(store.ask(question, choices, clues))
                 continue
             longest = max(longest, min(<size_t>len(sentences), self.traits.capacity))
-            if questions and (<size_t>len(questions) == self.batch_size or (len(questions) + 1) * longest > GRAPH_SENTENCES):
+            waiting = len(questions)
+            if waiting == self.batch_size or (waiting and (waiting + 1) * longest > GRAPH_SENTENCES):
                 answers += ask_graph(self.graph, stores, questions, choices, clues)
                 questions, longest = [], min(<size_t>len(sentences), self.traits.capacity)
             if len(questions) == len(stores):

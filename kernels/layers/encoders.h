@@ -6,7 +6,8 @@
 
 /* VECTORS vectors from column `c` on. Position encoding weighs word j by 1 + k * tilt(j), where k varies by column. */
 INLINE void sum_words(words text, const operand *table, size_t c, size_t VECTORS, bool TILTED, float *out) {
-    static const float MIDDLES[MOST_LANES] = {0.5, 1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 7.5, 8.5, 9.5, 10.5, 11.5, 12.5, 13.5, 14.5, 15.5};
+    static const float MIDDLES[MOST_LANES] = {0.5, 1.5, 2.5,  3.5,  4.5,  5.5,  6.5,  7.5,
+                                              8.5, 9.5, 10.5, 11.5, 12.5, 13.5, 14.5, 15.5};
     vec plain[4], tilted[4];
     UNROLL for (size_t v = 0; v < VECTORS; v++) plain[v] = tilted[v] = v_zero();
     vec middle = v_broadcast(0.5f);
@@ -33,8 +34,10 @@ INLINE void encode_words(bool TILTED, const operand *x, run *now) {
     const operand table = x[1];
     float *out = row_of(now, &x[0], 0);
     size_t c = 0, stride = x[0].stride;
-    for (; c + 3 * LANES < table.width; c += 4 * LANES) FOR_ROWS(r, now) sum_words(now->texts[r], &table, c, 4, TILTED, out + r * stride);
-    for (; c + LANES < table.width; c += 2 * LANES) FOR_ROWS(r, now) sum_words(now->texts[r], &table, c, 2, TILTED, out + r * stride);
+    for (; c + 3 * LANES < table.width; c += 4 * LANES)
+        FOR_ROWS(r, now) sum_words(now->texts[r], &table, c, 4, TILTED, out + r * stride);
+    for (; c + LANES < table.width; c += 2 * LANES)
+        FOR_ROWS(r, now) sum_words(now->texts[r], &table, c, 2, TILTED, out + r * stride);
     if (c < table.width) FOR_ROWS(r, now) sum_words(now->texts[r], &table, c, 1, TILTED, out + r * stride);
 }
 
@@ -59,7 +62,8 @@ OUTLINE void context(const operand *x, run *now) {
             const float *parts[TAPS + 4];
             UNROLL for (size_t tap = 0; tap < TAPS; tap++) {
                 size_t at = j + tap - TAPS_BEFORE; /* wraps around before the first word */
-                parts[tap] = table->table + (at < text.count ? text.tokens[at].id : PADDING_ID) * table->stride + tap * width;
+                parts[tap] =
+                    table->table + (at < text.count ? text.tokens[at].id : PADDING_ID) * table->stride + tap * width;
             }
             UNROLL for (size_t i = 0; i < 4; i++) parts[TAPS + i] = marks->table + marked[i] * marks->stride;
             float *features = row_of(now, &x[0], word++);

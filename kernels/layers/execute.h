@@ -18,7 +18,9 @@ static void run_program(const program *steps, run *now) {
         case SIGMOID: elementwise(SIGMOID, x, now); break;
         case TANH: elementwise(TANH, x, now); break;
         case SOFTMAX: softmax(x, now); break;
-        case MATMUL: multiply(input_of(now, &x[1], 0), x[1].stride, now->rows, &x[2].matrix, row_of(now, x, 0), x->stride); break;
+        case MATMUL:
+            multiply(input_of(now, &x[1], 0), x[1].stride, now->rows, &x[2].matrix, row_of(now, x, 0), x->stride);
+            break;
         case NORMALIZE: normalize(x, now); break;
         case BAG_OF_WORDS: bag_of_words(x, now); break;
         case POSITION_ENCODING: position_encoding(x, now); break;

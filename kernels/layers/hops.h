@@ -12,7 +12,8 @@ INLINE void end_series(const run *now, float *series) {
 
 INLINE void score_slots(const run *now, const float *query, const operand *keys, float *scores) {
     FOR_STRETCHES(s, now)
-        block_scores(query, slot_of(s.block, keys, s.first), (ptrdiff_t)keys->stride, s.count, keys->width, scores + s.age);
+        block_scores(query, slot_of(s.block, keys, s.first), (ptrdiff_t)keys->stride, s.count, keys->width,
+                     scores + s.age);
 }
 
 INLINE bool worth_reading(const run *now, const float *weights, size_t heads, size_t count) {
@@ -31,7 +32,9 @@ OUTLINE void mix_slots(const run *now, const float *weights, size_t heads, const
     FOR_STRETCHES(s, now) {
         mix.weights = weights + s.age;
         if (!worth_reading(now, mix.weights, heads, s.count)) continue;
-        typed_weighted_sum(float_block(slot_of(s.block, values, s.first) + column, (ptrdiff_t)values->stride, s.count, width), mix, heads);
+        typed_weighted_sum(
+            float_block(slot_of(s.block, values, s.first) + column, (ptrdiff_t)values->stride, s.count, width), mix,
+            heads);
         mix.keep = KEEP;
     }
     if (!mix.keep) memset(sums, 0, heads * width * sizeof(float));
@@ -56,8 +59,10 @@ OUTLINE void timed_attend(const operand *x, run *now) {
     score_slots(now, query, &x[5], attention);
     for (size_t age = 0; age < now->slots; age += BLOCK_ROWS) {
         size_t count = min_size(BLOCK_ROWS, now->slots - age);
-        block_scores(query, key_time->table + age * key_time->stride, (ptrdiff_t)key_time->stride, count, key_time->width, now->scratch);
-        FOR_VECTORS(i, count) v_store(attention + age + i, v_add(v_load(attention + age + i), v_load(now->scratch + i)));
+        block_scores(query, key_time->table + age * key_time->stride, (ptrdiff_t)key_time->stride, count,
+                     key_time->width, now->scratch);
+        FOR_VECTORS(i, count)
+            v_store(attention + age + i, v_add(v_load(attention + age + i), v_load(now->scratch + i)));
     }
     size_t empty = key_time->weight->rows - now->slots; /* each scores 0 */
     softmax_beside(attention, now->slots, empty ? logf((float)empty) : -INFINITY);

@@ -15,12 +15,14 @@ typedef struct {
 INLINE matcher start_matching(run *now, const operand *x, size_t heads, size_t roles) {
     const operand *registers = &x[1], *slots = &x[2];
     size_t dim = slots->width - roles * CODE, count = registers->width / CODE, stride = whole_vectors(slots->width);
-    matcher m = {input_of(now, x, 0), heads, x->width / heads, dim + roles * count, slots, now->scratch, now->scratch + heads * stride};
+    float *queries = now->scratch, *scores = queries + heads * stride;
+    matcher m = {input_of(now, x, 0), heads, x->width / heads, dim + roles * count, slots, queries, scores};
     for (size_t head = 0; head < heads; head++) {
         const float *control = m.control + head * m.control_width;
         float *query = m.queries + head * stride;
         FOR_VECTORS(c, dim) v_store(query + c, v_mul(v_load(control + c), v_broadcast(2 / sqrtf((float)dim))));
-        mixture mix = {.weights = control + dim, .weight_stride = (ptrdiff_t)count, .sums = query + dim, .sum_stride = CODE};
+        mixture mix = {
+            .weights = control + dim, .weight_stride = (ptrdiff_t)count, .sums = query + dim, .sum_stride = CODE};
         typed_weighted_sum(float_block(input_of(now, registers, 0), CODE, count, CODE), mix, roles);
         FOR_VECTORS(c, roles * CODE) v_store(query + dim + c, v_mul(v_load(query + dim + c), v_broadcast(4)));
     }
@@ -28,12 +30,15 @@ INLINE matcher start_matching(run *now, const operand *x, size_t heads, size_t r
 }
 
 INLINE void match(const matcher *m, stretch s) {
-    block_scores_many(m->queries, (ptrdiff_t)whole_vectors(m->slots->width), m->heads, slot_of(s.block, m->slots, s.first),
-                      (ptrdiff_t)m->slots->stride, s.count, m->slots->width, m->scores);
+    block_scores_many(m->queries, (ptrdiff_t)whole_vectors(m->slots->width), m->heads,
+                      slot_of(s.block, m->slots, s.first), (ptrdiff_t)m->slots->stride, s.count, m->slots->width,
+                      m->scores);
 }
 
 /* A head's bias, and whatever follows it in its control. */
-INLINE const float *steering(const matcher *m, size_t head) { return m->control + head * m->control_width + m->bias_column; }
+INLINE const float *steering(const matcher *m, size_t head) {
+    return m->control + head * m->control_width + m->bias_column;
+}
 
 INLINE vec matched(const matcher *m, size_t head, size_t i) {
     return v_add(v_load(m->scores + head * BLOCK_ROWS + i), v_broadcast(4 * steering(m, head)[0] - 2));
@@ -151,7 +156,8 @@ OUTLINE void point(const operand *x, run *now) {
     if (now->slots) {
         mixture mix = {.weights = input_of(now, &x[1], 0), .weight_stride = (ptrdiff_t)heads,
                        .sums = series_of(now, &x[0], 0), .sum_stride = (ptrdiff_t)now->series_stride};
-        typed_weighted_sum(float_block(series_of(now, attention, 0), (ptrdiff_t)now->series_stride, heads, now->slots), mix, role_count);
+        typed_weighted_sum(float_block(series_of(now, attention, 0), (ptrdiff_t)now->series_stride, heads, now->slots),
+                           mix, role_count);
     }
     float least = negligible_weight(now);
     for (size_t role = 0; role < role_count; role++) {

@@ -32,7 +32,8 @@ OUTLINE float softmax_beside(float *scores, size_t count, float other) {
     float rest = v_first_lane(v_exp_bounded(v_sub(v_broadcast(other), peak)));
     double total = rest;
     for (size_t at = 0; at < count; at += 16 * BLOCK_ROWS) /* in pieces, to keep a long sum accurate */
-        total += v_reduce_sum(weigh_scores(scores + at, LANES, (min_size(count - at, 16 * BLOCK_ROWS) + LANES - 1) / LANES, peak));
+        total += v_reduce_sum(
+            weigh_scores(scores + at, LANES, (min_size(count - at, 16 * BLOCK_ROWS) + LANES - 1) / LANES, peak));
     float normaliser = softmax_normaliser((running_softmax){0, total});
     FOR_VECTORS(c, count) v_store(scores + c, v_mul(v_load(scores + c), v_broadcast(normaliser)));
     return rest * normaliser;
@@ -57,7 +58,8 @@ INLINE void elementwise(operation OPERATION, const operand *x, run *now) {
         float *y = row_of(now, &x[0], r);
         const float *a = input_of(now, left, r), *b = input_of(now, right, r);
         FOR_VECTORS(c, x[0].width)
-            v_store(y + c, apply(OPERATION, one_left ? v_broadcast(*a) : v_load(a + c), one_right ? v_broadcast(*b) : v_load(b + c)));
+            v_store(y + c, apply(OPERATION, one_left ? v_broadcast(*a) : v_load(a + c),
+                                 one_right ? v_broadcast(*b) : v_load(b + c)));
     }
 }
 
@@ -65,7 +67,8 @@ INLINE void elementwise(operation OPERATION, const operand *x, run *now) {
 OUTLINE void copy(const operand *x, run *now) {
     if (x[0].place == SERIES)
         for (size_t i = 0; i < x[0].width; i++)
-            memmove(series_of(now, &x[0], i), series_of(now, &x[1], i), (whole_vectors(now->slots) + LANES) * sizeof(float));
+            memmove(series_of(now, &x[0], i), series_of(now, &x[1], i),
+                    (whole_vectors(now->slots) + LANES) * sizeof(float));
     else FOR_ROWS(r, now) memmove(row_of(now, &x[0], r), input_of(now, &x[1], r), x[0].width * sizeof(float));
 }
 
@@ -94,8 +97,10 @@ static void multiply(const float *x, size_t x_stride, size_t rows, const matrix 
     size_t size = element_size(by->type);
     for (size_t column = 0; column < by->columns; column += MATRIX_PANEL) {
         size_t width = whole_vectors(min_size(MATRIX_PANEL, by->columns - column));
-        row_block panel = typed_block(by->type, by->panels + column * by->rows * size, (ptrdiff_t)(width * size), by->rows, width);
-        mixture mix = {.weights = x, .weight_stride = (ptrdiff_t)x_stride, .sums = y + column, .sum_stride = (ptrdiff_t)y_stride};
+        row_block panel =
+            typed_block(by->type, by->panels + column * by->rows * size, (ptrdiff_t)(width * size), by->rows, width);
+        mixture mix = {
+            .weights = x, .weight_stride = (ptrdiff_t)x_stride, .sums = y + column, .sum_stride = (ptrdiff_t)y_stride};
         typed_weighted_sum(panel, mix, rows);
     }
 }

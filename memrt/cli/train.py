@@ -34,7 +34,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--arch", choices=["openmem", "memn2n", "memnn"], default="openmem", help="default: openmem")
     parser.add_argument("--seed", type=options.whole_number(0, 2**32 - 1), default=0, metavar="N", help="default: 0")
     parser.add_argument(
-        "--valid", action="append", default=[], metavar="FILE", help="validate on this (default: a tenth of the stories)"
+        "--valid",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="validate on this (default: a tenth of the stories)",
     )
     parser.add_argument("--restarts", type=_MANY, default=1, metavar="N", help="keep the best of N runs (default: 1)")
     parser.add_argument("--device", default="cpu", metavar="D", help="a torch device, such as cuda (default: cpu)")

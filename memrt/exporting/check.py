@@ -4,10 +4,10 @@ import random
 
 import torch
 
-import memrt
 from memrt import nn
 from memrt.errors import BackendError, MissingExtraError, ModelError
 from memrt.exporting.reference import Reference
+from memrt.runtime import Answer, load
 from memrt.runtime.model import BACKENDS
 from memrt.text import display
 from memrt.text.tokens import words
@@ -16,7 +16,7 @@ LENGTHS = (1, 2, 3, 7, 16, 17, 40, 65, 130)  # sentences: around a vector, and a
 BATCHES = (1, 4, 32)
 ROUNDS = 3
 
-# Random stories leave a model undecided, and rounding errors grow most then. A fault is far larger, and in most stories.
+# Rounding errors grow most in random stories, which leave a model undecided. A fault is larger, or in most stories.
 TYPICAL_ERROR, OUTLIER_ERROR, OUTLIERS = 1e-4, 1e-2, 2
 
 
@@ -30,7 +30,7 @@ def check(network: nn.MemoryNetwork, data: bytes, warn: bool) -> list[str]:
     for backend in BACKENDS:
         for batch in BATCHES:
             try:
-                model = memrt.load(data, backend, batch_size=batch)
+                model = load(data, backend, batch_size=batch)
             except (BackendError, MissingExtraError) as error:
                 reasons.append(str(error))
                 if warn and backend == "native":
@@ -61,7 +61,7 @@ def _random_pairs(network: nn.MemoryNetwork) -> list[tuple[list[str], str]]:
     return [([sentence() for _ in range(length)], sentence()) for length in LENGTHS * ROUNDS]
 
 
-def _error(reference: Reference, pair: tuple[list[str], str], reading: nn.Reading, answer: memrt.Answer) -> float:
+def _error(reference: Reference, pair: tuple[list[str], str], reading: nn.Reading, answer: Answer) -> float:
     """The largest difference in the answer's probability or in any hop's weight on any sentence."""
     errors = [abs(answer.probability - reference.probability(reading, answer.text))]
     for attention, evidence in zip(reading.attention, answer.evidence, strict=True):

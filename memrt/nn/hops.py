@@ -3,7 +3,6 @@
 import torch
 from torch import Tensor
 from torch._higher_order_ops import scan
-from torch.nn import functional as F
 
 from memrt.nn.network import Layer, filled
 

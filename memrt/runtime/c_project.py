@@ -36,7 +36,9 @@ def write_c_project(source: StrPath | bytes | None, folder: StrPath) -> None:
 
 def _as_c(plan: bytes) -> str:
     """A string, which compilers read many times faster than a list of numbers."""
-    lines = (plan[at : at + _LINE_BYTES].decode("latin-1").translate(_ESCAPES) for at in range(0, len(plan), _LINE_BYTES))
+    lines = (
+        plan[at : at + _LINE_BYTES].decode("latin-1").translate(_ESCAPES) for at in range(0, len(plan), _LINE_BYTES)
+    )
     quoted = "".join(f'\n"{line}"' for line in lines)
     return (
         '/* Written by memrt export. */\n#include "embedded.h"\n\n'

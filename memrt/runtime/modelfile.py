@@ -104,8 +104,9 @@ def _points_outside(message: Any) -> bool:
         return bool(message.data_location or message.external_data)
     if message.DESCRIPTOR.name == "Node":  # most have no attributes, and a file has hundreds
         return any(map(_points_outside, message.attribute))
-    for field, value in message.ListFields():
-        if field.message_type and field.message_type.name not in ("Value", "Entry"):
-            if any(map(_points_outside, [value] if hasattr(value, "ListFields") else value)):
-                return True
-    return False
+    return any(
+        _points_outside(part)
+        for field, value in message.ListFields()
+        if field.message_type and field.message_type.name not in ("Value", "Entry")
+        for part in ([value] if hasattr(value, "ListFields") else value)
+    )

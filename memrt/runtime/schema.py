@@ -1,4 +1,4 @@
-"""The fields of ONNX's protobuf schema that memrt reads. Importing `onnx` itself would take far longer than answering."""
+"""The fields of ONNX's protobuf schema that memrt reads. Importing `onnx` would take far longer than answering."""
 
 from typing import Any
 

@@ -80,6 +80,14 @@ def test_typed_facts_questions_and_commands(chat):
     typed += ["/list", "/clear", WHERE, "/quit", GARDEN]
     result = chat([line.encode() for line in typed])
     lines = [line.split("  (")[0] for line in result.out.splitlines() if not line.startswith(" ")]
-    assert lines == [f"[0] {GARDEN}", f"[1] {OFFICE}", "office", "garden", "(no answer)", f"[0] {GARDEN}", "(no answer)"]
+    assert lines == [
+        f"[0] {GARDEN}",
+        f"[1] {OFFICE}",
+        "office",
+        "garden",
+        "(no answer)",
+        f"[0] {GARDEN}",
+        "(no answer)",
+    ]
     assert "hop 1" in result.out
     assert result.err.count("error:") == 2

@@ -15,7 +15,9 @@ def files(story):
 
 def test_scores_are_given_for_each_file_and_for_all(cli, files):
     (report,) = cli("eval", files[0].parent, "--format", "json").records
-    rows = [(row["questions"], row["accuracy"], row["baseline"], row["abstained"]) for row in [*report["files"], report]]
+    rows = [
+        (row["questions"], row["accuracy"], row["baseline"], row["abstained"]) for row in [*report["files"], report]
+    ]
     assert rows == [(4, 0.75, 0.75, 0), (1, 1, 1, 1), (5, 0.8, 0.8, 1)]
     assert [line.split()[-4:] for line in cli("eval", *files).out.splitlines()] == [
         ["questions", "misses", "accuracy", "baseline"],

@@ -9,7 +9,9 @@ from memrt.cli import page
 
 STORY = ["Mary went to the garden.", "John moved to the office.", "Mary travelled to the kitchen."]
 TEXT = f"{STORY[0]}\n{STORY[1]}\nWhere is Mary?\tGarden\n{STORY[2]}\nWhere is Mary?\thallway\nWhere is John?\n"
-HOSTILE = "Mary went to the garden <script>alert(1)</script> \x1b[2J\x9b\u202e.\nWhere is <b>Mary\x1b]0;x\x07?\t<i>\x1b\n"
+HOSTILE = (
+    "Mary went to the garden <script>alert(1)</script> \x1b[2J\x9b\u202e.\nWhere is <b>Mary\x1b]0;x\x07?\t<i>\x1b\n"
+)
 
 
 def test_text_gives_a_line_a_question_and_marks_the_misses(cli, story):
