@@ -1,6 +1,8 @@
 """Builds the C core in kernels/ and its Cython bindings. All metadata is in pyproject.toml."""
 
+import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy
@@ -12,15 +14,22 @@ KERNELS = Path("kernels")
 SOURCES = sorted(map(str, KERNELS.glob("*.c")))
 HEADERS = sorted(map(str, KERNELS.rglob("*.h")))
 FLAGS = ["-O2", "-g0", "-Wall", "-Wextra", "-fno-wrapv", "-fvisibility=hidden", "-pthread"]
+if os.environ.get("MEMRT_WERROR"):  # as in CI
+    FLAGS.append("-Werror")
 
 
 class BuildWithCore(build_ext):
     """Compiles the core once for all bindings, and ships its sources for `memrt export --format c`."""
 
+    def compile_one(self, source: str) -> str:
+        return self.compiler.compile([source], output_dir=self.build_temp, extra_postargs=["-std=c11", *FLAGS])[0]
+
     def build_extensions(self) -> None:
-        core = self.compiler.compile(SOURCES, output_dir=self.build_temp, extra_postargs=["-std=c11", *FLAGS])
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            core = list(pool.map(self.compile_one, SOURCES))
         for extension in self.extensions:
             extension.extra_objects = core
+        self.parallel = True
         super().build_extensions()
 
     def run(self) -> None:
