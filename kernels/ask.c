@@ -1,4 +1,6 @@
 /* A question from start to end: pose it, run the read program, and gather the evidence and the unknown words. */
+#include <stdlib.h>
+
 #include "memory.h"
 
 memrt_status memrt_pose(memrt_memory *memory, memrt_text question) {
@@ -9,14 +11,14 @@ memrt_status memrt_pose(memrt_memory *memory, memrt_text question) {
                         most_words(question) * sizeof(token) + min_size(question.size, MEMRT_MAX_BYTES)))
         return MEMRT_NO_MEMORY;
     token *tokens = (token *)memory->question.data;
-    size_t count = memrt_identify(model, question, tokens, most_words(question));
+    size_t count = memrt_tokenize(question, tokens, most_words(question));
     if (count == SIZE_MAX) return MEMRT_TOO_LONG;
     if (!count) return MEMRT_NO_WORDS;
     memcpy(tokens + count, question.data, question.size);
-    now->texts[0] = (words){tokens, count};
+    memrt_identify(model, now->texts[0] = (words){tokens, count});
     now->rows = 1;
     now->slots = min_size(memory->size, model->capacity);
-    now->block = memory->size ? ((block **)(memory->blocks.data + memory->blocks.size))[-1] : NULL;
+    now->block = newest_block(memory);
     now->series_stride = whole_vectors(now->slots) + BLOCK_ROWS + MOST_LANES;
     now->out_of_memory = false;
     if (!memrt_make_room(memory, count) ||
@@ -28,43 +30,61 @@ memrt_status memrt_pose(memrt_memory *memory, memrt_text question) {
 
 /* ---- Evidence ---- */
 
-typedef struct {
-    float weight;
-    uint32_t row;
-    const block *block;
-} strong_slot;
+enum { FEW = 5 }; /* the default */
 
-/* Keeps `best` strongest first. A tie goes to the newer slot, which came earlier. Returns the weight to beat. */
-static float keep_strongest(strong_slot *best, size_t *count, size_t most, strong_slot slot) {
-    size_t at = *count < most ? (*count)++ : most - 1;
-    for (; at && best[at - 1].weight < slot.weight; at--) best[at] = best[at - 1];
-    best[at] = slot;
-    return *count < most ? 0 : best[most - 1].weight;
+/* A slot's weight above its position, so that one comparison of integers ranks two slots, and a tie goes to the newer.
+ */
+typedef uint64_t ranked;
+
+static inline ranked rank_of(const float *weights, size_t heads, size_t stride, size_t position) {
+    float sum = *weights;
+    for (size_t head = 1; head < heads; head++) sum += weights[head * stride];
+    return (ranked)bits_of(sum > 0 ? sum : 0) << 32 | (uint32_t)~position;
+}
+
+static int stronger(const void *a, const void *b) { return *(const ranked *)a > *(const ranked *)b ? -1 : 1; }
+
+/* Puts the `most` strongest slots first in `best`, which has room for all, or for FEW if no more are wanted.
+ * A position counts rows from the first of the newest block. */
+static void find_strongest(const run *now, const operand *attention, size_t most, ranked *best) {
+    const float *weights = series_of(now, attention, 0);
+    ranked few[FEW] = {0};
+    size_t passed = 0;
+    FOR_STRETCHES(s, now) {
+        for (size_t i = 0; i < s.count; i++) {
+            ranked slot = rank_of(weights + s.age + i, attention->width, now->series_stride, passed + s.first + i);
+            if (most > FEW) best[s.age + i] = slot;
+            else if (!passed || slot > few[FEW - 1]) /* in the first block, that branch would often be missed */
+                UNROLL for (size_t at = 0; at < FEW; at++) {
+                    ranked holder = few[at];
+                    few[at] = slot > holder ? slot : holder;
+                    slot = slot > holder ? holder : slot;
+                }
+        }
+        passed += BLOCK_ROWS;
+    }
+    if (most > FEW) qsort(best, now->slots, sizeof *best, stronger);
+    else memcpy(best, few, sizeof few);
 }
 
 /* A slot's weight in a hop is the mean over that hop's heads. */
 static bool gather_evidence(memrt_memory *memory, size_t most) {
-    const run *now = &memory->run;
     const memrt_model *model = memory->model;
     memory->candidates.size = 0;
-    if (!buffer_reserve(&memory->candidates, most * sizeof(strong_slot)) ||
-        !buffer_reserve(&memory->evidence, model->hops * most * sizeof(memrt_evidence)))
-        return false;
-    strong_slot *best = (strong_slot *)memory->candidates.data;
+    ranked *best = buffer_append(&memory->candidates, (most > FEW ? memory->run.slots : FEW) * sizeof *best);
+    if (!best || !buffer_reserve(&memory->evidence, model->hops * most * sizeof(memrt_evidence))) return false;
+    memrt_evidence *first = (memrt_evidence *)memory->evidence.data, *out = first;
     for (uint32_t hop = 0; hop < model->hops; hop++) {
-        size_t heads = model->attention[hop].width, count = 0;
-        const float *weights = series_of(now, &model->attention[hop], 0);
-        float to_beat = 0;
-        FOR_STRETCHES(s, now) for (size_t i = 0; i < s.count; i++) {
-            float sum = weights[s.age + i];
-            for (size_t head = 1; head < heads; head++) sum += weights[head * now->series_stride + s.age + i];
-            if (sum > to_beat)
-                to_beat = keep_strongest(best, &count, most, (strong_slot){sum, (uint32_t)(s.first + i), s.block});
+        find_strongest(&memory->run, &model->attention[hop], most, best);
+        float share = 1 / (float)(int)model->attention[hop].width;
+        for (size_t i = 0; i < most && best[i] >> 32; i++) {
+            uint32_t position = ~(uint32_t)best[i];
+            const block *b = blocks_of(memory)[block_count(memory) - 1 - position / BLOCK_ROWS];
+            float weight = float_from_bits((uint32_t)(best[i] >> 32)) * share;
+            *out++ = (memrt_evidence){original_of(b, position % BLOCK_ROWS), weight, hop};
         }
-        memrt_evidence *out = buffer_append(&memory->evidence, count * sizeof *out);
-        for (size_t i = 0; i < count; i++)
-            out[i] = (memrt_evidence){original_of(best[i].block, best[i].row), best[i].weight / (float)heads, hop};
     }
+    memory->evidence.size = (size_t)(out - first) * sizeof *out;
     return true;
 }
 
@@ -88,10 +108,9 @@ static bool gather_unknown(memrt_memory *memory) {
     FOR_STRETCHES(s, now) any |= s.block->unexplained;
     if (!any) return true;
     if (!memrt_table_start(&now->names, sizeof(uint64_t))) return false;
-    block **blocks = (block **)memory->blocks.data;
     size_t hidden = memory->size - now->slots;
-    for (size_t i = 0; i < memory->blocks.size / sizeof *blocks; i++) { /* in the order of the story */
-        const block *b = blocks[i];
+    for (size_t i = 0; i < block_count(memory); i++) { /* in the order of the story */
+        const block *b = blocks_of(memory)[i];
         size_t skipped = min_size(hidden, b->end - b->first);
         hidden -= skipped;
         for (size_t row = b->end - skipped; b->unexplained && row-- > b->first;)

@@ -42,9 +42,8 @@ static void take_names(run *now, const memrt_outputs *outputs) {
     size_t size = model->roles * sizeof(int64_t);
     memcpy(row_of(now, &model->asked, 0), outputs->asked, size);
     FOR_STRETCHES(s, now) for (size_t row = s.first, age = s.age; row < s.first + s.count; row++, age++) {
-        float *names = memcpy(slot_of(s.block, &model->names, row), outputs->names + age * model->roles, size);
-        s.block->unexplained |= s.block->sentences[row].unexplained =
-            memrt_explain(model, words_of(s.block, row), names);
+        memcpy(slot_of(s.block, &model->names, row), outputs->names + age * model->roles, size);
+        explain_row(model, s.block, row);
     }
 }
 

@@ -8,13 +8,15 @@
 
 /* ---- Words ---- */
 
-size_t memrt_identify(const memrt_model *model, memrt_text text, token *tokens, size_t room) {
-    size_t count = memrt_tokenize(text, tokens, room);
-    for (size_t i = 0; count != SIZE_MAX && i < count; i++) {
-        const known_word *word = table_find(&model->words, tokens[i].hash);
-        tokens[i].id = word ? word->id : UNKNOWN_ID;
+bool memrt_identify(const memrt_model *model, words text) {
+    const table known = model->words;
+    bool unknown = false;
+    for (token *word = text.tokens; word < text.tokens + text.count; word++) {
+        const known_word *entry = table_find(&known, word->hash);
+        word->id = entry ? entry->id : UNKNOWN_ID;
+        unknown |= !entry;
     }
-    return count;
+    return unknown;
 }
 
 bool memrt_explain(const memrt_model *model, words text, const float *names) {
@@ -68,20 +70,11 @@ static void write_rows(memrt_memory *memory, block *b, size_t first, size_t end)
         now->first_row = end - rows;
         for (size_t r = 0; r < rows; r++) now->texts[r] = words_of(b, now->first_row + r);
         model->kernels->run_program(&model->write, now);
-        for (size_t r = 0, row = now->first_row; r < rows; r++, row++) {
-            bool unexplained = memrt_explain(model, now->texts[r], slot_of(b, &model->names, row));
-            b->unexplained |= b->sentences[row].unexplained = unexplained;
-        }
+        for (size_t row = now->first_row; row < end; row++) explain_row(model, b, row);
     }
 }
 
 /* ---- Blocks ---- */
-
-static block **blocks_of(const memrt_memory *memory) { return (block **)memory->blocks.data; }
-static size_t block_count(const memrt_memory *memory) { return memory->blocks.size / sizeof(block *); }
-static block *newest_block(const memrt_memory *memory) {
-    return block_count(memory) ? blocks_of(memory)[block_count(memory) - 1] : NULL;
-}
 
 static void free_block(block *b) {
     if (b) memrt_buffer_free(&b->text);
@@ -181,14 +174,15 @@ static bool store(memrt_memory *memory, block *b, memrt_text text, memrt_text or
     size_t original_size = original.data == text.data ? 0 : original.size;
     if (!buffer_reserve(&b->text, (most_words(text) + 1) * sizeof(token) + text.size + original_size)) return false;
     token *tokens = (token *)(b->text.data + b->text.size);
-    size_t count = memrt_identify(memory->model, text, tokens, most_words(text));
+    size_t count = memrt_tokenize(text, tokens, most_words(text));
     if (!memrt_make_room(memory, count)) return false;
     uint64_t key = memory->next_key++;
     if (!count) return true;
     memcpy(tokens + count, text.data, text.size);
     if (original_size) memcpy((char *)(tokens + count) + text.size, original.data, original_size);
     sentence *s = &b->sentences[--b->first];
-    *s = (sentence){key, (uint32_t)b->text.size, (uint32_t)original_size, (uint16_t)text.size, (uint16_t)count, false};
+    *s = (sentence){key, (uint32_t)b->text.size, (uint32_t)original_size, (uint16_t)text.size, (uint16_t)count, 0, 0};
+    s->unknown = memrt_identify(memory->model, (words){tokens, count});
     b->text.size += stored_size(s);
     memory->size++;
     return true;

@@ -9,7 +9,7 @@ typedef struct {
     uint32_t at; /* in its block's text: its tokens, then its bytes, then the original's if those differ */
     uint32_t original_size;
     uint16_t size, words;
-    bool unexplained; /* one of its tokens is */
+    bool unknown, unexplained; /* one of its tokens is */
 } sentence;
 
 /* Up to BLOCK_ROWS slots, newest first. A block fills from its last row, and loses rows there to eviction. */
@@ -53,6 +53,12 @@ struct memrt_memory {
     buffer question; /* its tokens, then its bytes */
     buffer candidates, choices, evidence, unknown, spellings; /* what the last answer is made of */
 };
+
+static inline block **blocks_of(const memrt_memory *memory) { return (block **)memory->blocks.data; }
+static inline size_t block_count(const memrt_memory *memory) { return memory->blocks.size / sizeof(block *); }
+static inline block *newest_block(const memrt_memory *memory) {
+    return block_count(memory) ? blocks_of(memory)[block_count(memory) - 1] : NULL;
+}
 
 static inline token *tokens_of(const block *b, size_t row) { return (token *)(b->text.data + b->sentences[row].at); }
 
@@ -119,8 +125,8 @@ static inline float negligible_weight(const run *now) { return 1e-7f / (float)no
 
 /* ---- memory.c ---- */
 
-/* Tokenizes a text into `room` tokens, and looks its words up. Returns their count, or SIZE_MAX if it is too long. */
-size_t memrt_identify(const memrt_model *model, memrt_text text, token *tokens, size_t room);
+/* Gives each token its id. Returns whether any is unknown. */
+bool memrt_identify(const memrt_model *model, words text);
 
 static inline size_t most_words(memrt_text text) { return min_size(text.size / 2 + 1, MEMRT_MAX_WORDS); }
 
@@ -129,6 +135,13 @@ bool memrt_make_room(memrt_memory *memory, size_t words);
 
 /* Clears `unexplained` on the words that are part of one of `names`. Returns whether any is left. */
 bool memrt_explain(const memrt_model *model, words text, const float *names);
+
+/* The same for a sentence whose slot has its names. */
+static inline void explain_row(const memrt_model *model, block *b, size_t row) {
+    sentence *s = &b->sentences[row];
+    if (s->unknown)
+        b->unexplained |= s->unexplained = memrt_explain(model, words_of(b, row), slot_of(b, &model->names, row));
+}
 
 /* ---- ask.c and respond.c ---- */
 

@@ -11,7 +11,7 @@
 enum { CODE = 48, TRAITS = 16, WINDOW = 6, TAPS = 6, TAPS_BEFORE = 3, MARKED_PLACES = 12 };
 
 enum { NAME_FLOATS = 2 }; /* a name is an int64, kept in the room of two floats */
-enum { BATCH_ROWS = 8 };  /* sentences written at once */
+enum { BATCH_ROWS = 16 }; /* sentences written at once */
 enum { MOST_OPERANDS = 9, MOST_ROLES = 16, MOST_HEADS = 16, MOST_SPAN = 32, MOST_HOPS = 256 };
 
 /* Where a value lies. Each row starts on a whole vector, and kernels may read and write it in whole vectors. */

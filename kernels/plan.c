@@ -65,7 +65,9 @@ static void read_words(reader *in) {
     table *words = &in->model->words;
     allocated(in, memrt_table_start(words, sizeof(known_word)));
     for (size_t i = 0, count = read_number(in, UINT32_MAX - FIRST_WORD_ID); i < count; i++) {
-        uint64_t hash = memrt_hash(read_text(in));
+        memrt_text spelling = read_text(in);
+        if (!require(in, spelling.size <= MEMRT_MAX_BYTES)) return;
+        uint64_t hash = memrt_hash(spelling);
         if (!require(in, !table_find(words, hash))) return;
         known_word *word = memrt_table_insert(words, hash);
         if (!allocated(in, word)) return;

@@ -1,7 +1,10 @@
 #include "tokenizer.h"
 
-#define FNV_BASIS 0xcbf29ce484222325u
-#define FNV_PRIME 0x100000001b3u
+#include <string.h>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 typedef enum {
     LETTER,    /* runs of letters are words */
@@ -43,11 +46,11 @@ static const struct {
     {0xFFFC, 0xFFFF, PUNCTUATION}, {0x1F000, 0x1FAFF, SINGLE},    {0x20000, 0x3FFFF, SINGLE},
 };
 
-/* Each ASCII letter, digit and underscore in lower case, and 0 for every other byte. */
-static const unsigned char FOLDED[256] = "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
-                                         "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0" "0123456789\0\0\0\0\0\0"
-                                         "\0abcdefghijklmnopqrstuvwxyz\0\0\0\0_"
-                                         "\0abcdefghijklmnopqrstuvwxyz";
+/* Classes of ASCII. They serve for one byte, and for a vector of them. */
+#define IS_BETWEEN(c, low, high) (((c) >= (low)) & ((c) <= (high)))
+#define IS_CAPITAL(c) IS_BETWEEN(c, 'A', 'Z')
+#define IS_LETTER(c) (IS_BETWEEN((c) | 0x20, 'a', 'z') | IS_BETWEEN(c, '0', '9') | ((c) == '_'))
+#define IS_SPACE(c) ((c) <= ' ')
 
 typedef struct {
     kind kind;
@@ -79,35 +82,72 @@ static character wide_character(const unsigned char *at, const unsigned char *en
 
 static inline character character_at(const unsigned char *at, const unsigned char *end) {
     if (*at >= 0x80) return wide_character(at, end);
-    return (character){FOLDED[*at] ? LETTER : *at <= ' ' ? SPACE : PUNCTUATION, 1};
+    return (character){IS_LETTER(*at) ? LETTER : IS_SPACE(*at) ? SPACE : PUNCTUATION, 1};
 }
 
-static inline unsigned char fold(unsigned char byte) { return byte < 0x80 ? FOLDED[byte] : byte; }
+/* ---- Spellings ---- */
 
-static inline bool is_capital(unsigned char byte) { return (unsigned)(byte - 'A') < 26; }
-
-/* Hashes the word that starts at `at` with a character of kind `run`, and returns its end. */
-static inline const unsigned char *scan_word(const unsigned char *at, const unsigned char *end, kind run,
-                                             uint64_t *result) {
-    const unsigned char *start = at;
-    uint64_t hash = FNV_BASIS;
-    for (;;) {
-        if (run == LETTER)
-            for (; at < end && FOLDED[*at]; at++) hash = (hash ^ FOLDED[*at]) * FNV_PRIME;
-        if (at == end || *at < 0x80) break;
+size_t memrt_fold(memrt_text word, char *folded) {
+    const unsigned char *at = (const unsigned char *)word.data, *end = at + word.size;
+    size_t size = 0;
+    while (at < end) {
+        if (*at < 0x80) {
+            folded[size++] = (char)(*at | IS_CAPITAL(*at) << 5);
+            at++;
+            continue;
+        }
         character next = wide_character(at, end);
-        bool continues = next.kind == MARK || (next.kind == run && (run != SINGLE || at == start));
-        if (!continues && next.kind != INVISIBLE) break;
-        for (size_t i = 0; continues && i < next.size; i++) hash = (hash ^ at[i]) * FNV_PRIME;
+        for (size_t i = 0; next.kind != INVISIBLE && i < next.size; i++) folded[size++] = (char)at[i];
         at += next.size;
     }
-    *result = hash;
+    return size;
+}
+
+enum { CHUNK = 16 };
+typedef signed char chunk __attribute__((vector_size(CHUNK)));
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "hashes and weights are little-endian");
+
+/* Mixes in the first `size` bytes of a chunk. All of it must be readable. */
+static inline uint64_t hash_chunk(uint64_t hash, const char *bytes, size_t size) {
+    static const signed char ONES[2 * CHUNK] = {-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+    uint64_t part[2], mask[2];
+    memcpy(part, bytes, CHUNK);
+    memcpy(mask, ONES + CHUNK - size, CHUNK);
+    hash = (hash ^ (part[0] & mask[0])) * 0xbf58476d1ce4e5b9u;
+    hash = (hash ^ hash >> 32 ^ (part[1] & mask[1])) * 0x94d049bb133111ebu;
+    return hash ^ hash >> 32;
+}
+
+/* For a spelling that has a chunk's worth of any bytes after it. */
+static inline uint64_t hash_padded(const char *bytes, size_t size) {
+    uint64_t hash = 0;
+    for (; __builtin_expect(size > CHUNK, 0); bytes += CHUNK, size -= CHUNK) hash = hash_chunk(hash, bytes, CHUNK);
+    return hash_chunk(hash, bytes, size);
+}
+
+uint64_t memrt_hash(memrt_text word) {
+    char folded[MEMRT_MAX_BYTES + CHUNK];
+    return hash_padded(folded, memrt_fold(word, folded));
+}
+
+static inline uint8_t shape_of(bool capital, bool punctuated, bool spaced) {
+    return (uint8_t)(capital * SHAPE_CAPITAL + punctuated * (spaced ? SHAPE_PAUSE : SHAPE_JOINED));
+}
+
+/* ---- Any text, a character at a time ---- */
+
+/* The end of the word that starts at `at` with a character of kind `run`. */
+static inline const unsigned char *word_end(const unsigned char *at, const unsigned char *end, kind run) {
+    for (const unsigned char *start = at; at < end;) {
+        character next = character_at(at, end);
+        bool continues = next.kind == MARK || (next.kind == run && (run != SINGLE || at == start));
+        if (!continues && next.kind != INVISIBLE) break;
+        at += next.size;
+    }
     return at;
 }
 
-size_t memrt_tokenize(memrt_text text, token *tokens, size_t room) {
-    if (text.size > MEMRT_MAX_BYTES) return SIZE_MAX;
-    if (!text.size) return 0;
+static __attribute__((noinline)) size_t tokenize_any(memrt_text text, token *tokens, size_t room) {
     const unsigned char *first = (const unsigned char *)text.data, *at = first, *end = first + text.size;
     size_t count = 0;
     bool punctuated = false, spaced = false;
@@ -120,33 +160,76 @@ size_t memrt_tokenize(memrt_text text, token *tokens, size_t room) {
             continue;
         }
         if (count == room) return SIZE_MAX;
-        token *word = &tokens[count];
-        const unsigned char *stop = scan_word(at, end, next.kind, &word->hash);
-        word->start = (uint16_t)(at - first);
-        word->size = (uint16_t)(stop - at);
-        word->shape = is_capital(at[0]) & !is_capital(at[word->size > 1]);
-        if (punctuated && count) word->shape |= spaced ? SHAPE_PAUSE : SHAPE_JOINED;
+        size_t size = (size_t)(word_end(at, end, next.kind) - at);
+        tokens[count] = (token){
+            .hash = memrt_hash((memrt_text){(const char *)at, size}),
+            .start = (uint16_t)(at - first),
+            .size = (uint16_t)size,
+            .shape = shape_of(IS_CAPITAL(at[0]) && !IS_CAPITAL(at[size > 1]), punctuated && count, spaced),
+        };
         count++;
-        punctuated = false;
-        spaced = stop < end && *stop == ' ';
-        at = stop + spaced;
+        punctuated = spaced = false;
+        at += size;
     }
     return count;
 }
 
-size_t memrt_fold(memrt_text word, char *folded) {
-    const unsigned char *at = (const unsigned char *)word.data, *end = at + word.size;
-    size_t size = 0;
-    while (at < end) {
-        character next = character_at(at, end);
-        for (size_t i = 0; next.kind != INVISIBLE && i < next.size; i++) folded[size++] = (char)fold(at[i]);
-        at += next.size;
-    }
-    return size;
+/* ---- Short ASCII, as masks of one bit a byte. With no branch at each word's end, it is three times as fast. ---- */
+
+enum { SHORT_TEXT = 64 };
+
+/* The top bit of each byte. */
+static inline uint64_t bits_of_chunk(chunk flags) {
+#ifdef __SSE2__
+    return (uint32_t)_mm_movemask_epi8((__m128i)flags);
+#else
+    uint64_t halves[2], bits = 0;
+    memcpy(halves, &flags, CHUNK);
+    for (size_t i = 0; i < 2; i++) bits |= (halves[i] & 0x8080808080808080u) * 0x0002040810204081u >> 56 << 8 * i;
+    return bits;
+#endif
 }
 
-uint64_t memrt_hash(memrt_text folded) {
-    uint64_t hash = FNV_BASIS;
-    for (size_t i = 0; i < folded.size; i++) hash = (hash ^ (unsigned char)folded.data[i]) * FNV_PRIME;
-    return hash;
+static size_t tokenize_short(memrt_text text, token *tokens, size_t room) {
+    char folded[SHORT_TEXT + CHUNK];
+    uint64_t letters = 0, capitals = 0, spaces = 0;
+    chunk all = {0};
+    for (size_t next = 0; next < text.size; next += CHUNK) {
+        size_t at = next + CHUNK > text.size ? text.size - CHUNK : next; /* the last overlaps the one before */
+        chunk bytes;
+        memcpy(&bytes, text.data + at, CHUNK);
+        all |= bytes;
+        letters |= bits_of_chunk(IS_LETTER(bytes)) << at;
+        capitals |= bits_of_chunk(IS_CAPITAL(bytes)) << at;
+        spaces |= bits_of_chunk(IS_SPACE(bytes)) << at;
+        bytes |= IS_CAPITAL(bytes) & 0x20;
+        memcpy(folded + at, &bytes, CHUNK);
+    }
+    if (bits_of_chunk(all)) return tokenize_any(text, tokens, room);
+
+    /* Adding a gap's spaces to the gap carries a bit into the start of the next word. So does its punctuation. */
+    uint64_t gaps = ~letters, starts = letters & ~(letters << 1), ends = letters & ~(letters >> 1);
+    uint64_t spaced = gaps + spaces, punctuated = (gaps + (gaps & ~spaces)) & starts & (starts - 1);
+    capitals &= ~capitals >> 1 & letters >> 1;
+    size_t count = 0;
+    for (; starts; starts &= starts - 1, ends &= ends - 1) {
+        if (count == room) return SIZE_MAX;
+        size_t start = (size_t)__builtin_ctzll(starts), size = (size_t)__builtin_ctzll(ends) + 1 - start;
+        token *word = &tokens[count++];
+        word->hash = hash_padded(folded + start, size);
+        word->start = (uint16_t)start;
+        word->size = (uint16_t)size;
+        word->shape = shape_of(capitals >> start & 1, false, false);
+        if (punctuated) word->shape |= shape_of(false, punctuated >> start & 1, spaced >> start & 1);
+    }
+    return count;
+}
+
+size_t memrt_tokenize(memrt_text text, token *tokens, size_t room) {
+    if (text.size > MEMRT_MAX_BYTES) return SIZE_MAX;
+    if (text.size > SHORT_TEXT) return tokenize_any(text, tokens, room);
+    if (!text.size) return 0;
+    char padded[CHUNK] = {0}; /* zeros are spaces */
+    if (text.size < CHUNK) text = (memrt_text){memcpy(padded, text.data, text.size), CHUNK};
+    return tokenize_short(text, tokens, room);
 }

@@ -18,7 +18,7 @@ enum {
 };
 
 typedef struct {
-    uint64_t hash; /* FNV-1a of the folded spelling */
+    uint64_t hash; /* of the folded spelling */
     uint32_t id;   /* set by a memory, like `unexplained` */
     uint16_t start, size;
     uint8_t shape;
@@ -32,8 +32,8 @@ size_t memrt_tokenize(memrt_text text, token *tokens, size_t room);
 /* Writes a token's folded spelling, which takes at most `word.size` bytes, and returns its size. */
 size_t memrt_fold(memrt_text word, char *folded);
 
-/* The hash of a word that is folded already. */
-uint64_t memrt_hash(memrt_text folded);
+/* The hash of a word's folded spelling. The word has at most MEMRT_MAX_BYTES. */
+uint64_t memrt_hash(memrt_text word);
 
 /* Hashes a span word by word, starting from 0. The mixing is SplitMix64's finaliser. */
 static inline uint64_t span_extend(uint64_t span, uint64_t word) {

@@ -7,7 +7,7 @@
 #include "recall.h"
 
 static void run_program(const program *steps, run *now) {
-    for (const step *s = steps->steps; s < steps->steps + steps->count; s++) {
+    for (const step *s = steps->steps, *end = s + steps->count; s < end; s++) {
         const operand *x = s->operands;
         switch (s->operation) {
         case COPY: copy(x, now); break;
@@ -22,8 +22,8 @@ static void run_program(const program *steps, run *now) {
             multiply(input_of(now, &x[1], 0), x[1].stride, now->rows, &x[2].matrix, row_of(now, x, 0), x->stride);
             break;
         case NORMALIZE: normalize(x, now); break;
-        case BAG_OF_WORDS: bag_of_words(x, now); break;
-        case POSITION_ENCODING: position_encoding(x, now); break;
+        case BAG_OF_WORDS: s += bag_of_words(s, (size_t)(end - s), now) - 1; break;
+        case POSITION_ENCODING: s += position_encoding(s, (size_t)(end - s), now) - 1; break;
         case CONTEXT: context(x, now); break;
         case ROLES: roles(x, now); break;
         case RESOLVE: resolve(x, now); break;

@@ -20,6 +20,7 @@ class MemNN(nn.MemoryNetwork):
             nn.BagOfWords(vocabulary.size, dim) for _ in range(5)
         )
         self.O_time = nn.normal(dim, 3)
+        self.R_second = torch.nn.Parameter(torch.ones(dim))  # without it, R cannot tell which pick a word came from
         self.R_candidate = nn.normal(dim, len(vocabulary.answers))
         self.pick, self.fetch = nn.Pick(), nn.Fetch()
 
@@ -41,5 +42,5 @@ class MemNN(nn.MemoryNetwork):
 
     def respond(self, question: nn.Sentences, slots: Slots, first: Tensor, second: Tensor) -> Tensor:
         """R: a score for each answer."""
-        x = self.R_question(question.words) + self.fetch(first, slots[2]) + self.fetch(second, slots[2])
+        x = self.R_question(question.words) + self.fetch(first, slots[2]) + self.R_second * self.fetch(second, slots[2])
         return x @ self.R_candidate

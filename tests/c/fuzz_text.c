@@ -11,10 +11,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t i = 0; count != SIZE_MAX && i < count; i++) {
         CHECK(tokens[i].size && tokens[i].start >= end && (end = (size_t)tokens[i].start + tokens[i].size) <= size);
         CHECK(tokens[i].shape < SHAPES);
-        char *folded = malloc(tokens[i].size);
-        size_t folded_size = memrt_fold((memrt_text){text.data + tokens[i].start, tokens[i].size}, folded);
-        CHECK(memrt_hash((memrt_text){folded, folded_size}) == tokens[i].hash);
+        memrt_text word = {text.data + tokens[i].start, tokens[i].size};
+        char *folded = malloc(word.size);
+        CHECK(memrt_fold(word, folded) <= word.size && memrt_hash(word) == tokens[i].hash);
         free(folded);
+    }
+
+    /* Spaces at the end change nothing, and take short ASCII off its own path. */
+    char padded[200];
+    token again[100];
+    if (size && size <= 100) {
+        memcpy(memset(padded, ' ', sizeof padded), data, size);
+        CHECK(memrt_tokenize((memrt_text){padded, sizeof padded}, again, COUNT_OF(again)) == count);
+        for (size_t i = 0; i < count; i++) CHECK(again[i].hash == tokens[i].hash && again[i].shape == tokens[i].shape);
     }
 
     static memrt_model *model;

@@ -1,3 +1,4 @@
+import struct
 import unicodedata
 
 import pytest
@@ -30,18 +31,26 @@ def test_shapes_note_capitals_and_punctuation():
 
 def test_a_name_follows_the_rules_in_the_manual():
     name, bits = 0, (1 << 64) - 1
-    for word in ("north", "tower"):
-        spelling = 0xCBF29CE484222325
-        for byte in word.encode():
-            spelling = (spelling ^ byte) * 0x100000001B3 & bits
+    for word in ("northeasternmost", "tower_of_the_winds"):
+        spelling = 0
+        for a, b in struct.iter_unpack("<QQ", word.encode() + bytes(-len(word) % 16)):
+            spelling = (spelling ^ a) * 0xBF58476D1CE4E5B9 & bits
+            spelling = (spelling ^ spelling >> 32 ^ b) * 0x94D049BB133111EB & bits
+            spelling ^= spelling >> 32
         name ^= spelling
         name = (name ^ name >> 30) * 0xBF58476D1CE4E5B9 & bits
         name = (name ^ name >> 27) * 0x94D049BB133111EB & bits
         name ^= name >> 31
-    assert span_names("North  tower.", 3)[0][1:] == [name >> 16, 0]
+    assert span_names("Northeasternmost  tower_of_the_winds.", 3)[0][1:] == [name >> 16, 0]
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.text(max_size=30))
 def test_composition_and_added_space_change_no_word(text):
     assert words(unicodedata.normalize("NFD", text)) == words(f"\t {text} ") == words(text)
+
+
+@settings(derandomize=True, deadline=None, max_examples=500)
+@given(st.text("aZZq09_  ,-\t@[`{\x7f", max_size=64))
+def test_short_ascii_is_read_as_any_other_text_is(text):
+    assert (tokenize(text), span_names(text, 2)) == (tokenize(text + " " * 65), span_names(text + " " * 65, 2))
