@@ -12,17 +12,17 @@ from pathlib import Path
 import memrt
 from tools.babi import TASKS, task_file
 
-STORIES, STEPS = 40_000, 24_000
+STORIES, STEPS = 40_000, 30_000
 
 
 def stories_in(path: Path) -> list[str]:
     return re.split(r"(?m)^(?=1 )", path.read_text(encoding="utf-8"))[1:]
 
 
-def training_files(folder: Path, split: str) -> list[Path]:
+def training_files(folder: Path) -> list[Path]:
     """Writes the data into `folder`, less every story that also stands in one of bAbI's test files."""
     everyday = folder / "everyday.txt"
-    generate = ["tools.everyday", "--stories", str(STORIES), "--seed", "0", "--split", split, "-o", str(everyday)]
+    generate = ["tools.everyday", "--stories", str(STORIES), "--seed", "0", "--split", "train", "-o", str(everyday)]
     if not everyday.exists():
         subprocess.run([sys.executable, "-m", *generate], check=True)
     tests = {story for task in TASKS for story in stories_in(task_file(task, "test"))}
@@ -36,13 +36,12 @@ def training_files(folder: Path, split: str) -> list[Path]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", type=Path, default=Path("build/bundle"), help="a folder for data and checkpoints")
-    parser.add_argument("--split", choices=["all", "train"], default="all", help="train leaves some phrasings out")
     parser.add_argument("-o", "--output", type=Path, default=Path(memrt.__file__).parent / "runtime" / "bundled.onnx")
     args = parser.parse_args()
-    folder = args.work / args.split
+    folder = args.work
     folder.mkdir(parents=True, exist_ok=True)
     resume = (folder / "model.pt.partial").exists()
-    model = memrt.train(training_files(folder, args.split), output=folder / "model.pt", resume=resume, steps=STEPS)
+    model = memrt.train(training_files(folder), output=folder / "model.pt", resume=resume, steps=STEPS)
     memrt.export(model, args.output)
 
 

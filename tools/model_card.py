@@ -92,7 +92,11 @@ def draw(rows: Iterable[dict[str, float]], path: Path) -> None:
 
     figure, listed = Figure((6, 3.2), layout="constrained"), list(rows)
     axes = figure.subplots()
-    for kind, label in (("person", "Where is a person?"), ("thing", "Where is a thing?"), ("absent", "Never mentioned")):
+    for kind, label in (
+        ("person", "Where is a person?"),
+        ("thing", "Where is a thing?"),
+        ("absent", "Never mentioned"),
+    ):
         axes.semilogx(LENGTHS, [row[kind] for row in listed], "o-", label=label)
     axes.set(xlabel="Sentences in the story", ylabel="Right, %", title="30 people, and only made-up names")
     axes.grid(alpha=0.3)

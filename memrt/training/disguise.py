@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from memrt import nn
-from memrt.text.tokens import CAPITAL, FIRST_WORD, JOINED, UNKNOWN
+from memrt.text.tokens import CAPITAL, JOINED, UNKNOWN
 from memrt.training.batches import Text
 from memrt.training.corpus import Array
 from memrt.training.names import SHORTEST_SPAN, Names
@@ -20,6 +20,8 @@ GAPS_FILLED = np.array([0.0, 0.02, 0.005])
 SENTENCES_IN_LOWER_CASE = np.array([0.0, 0.25, 0.15])
 # And of the hidden names, the share that are:
 STRETCHED, RECASED = 0.6, 0.15
+# In a large cast, some codes are alike by chance. A small one gets that from bits that all its codes share, up to:
+SHARED_BITS = np.array([0, 14, 14])
 
 
 @dataclass
@@ -50,23 +52,23 @@ class Retold(Text):
 
 
 def _aliases(names: Names, ids: Array, rng: np.random.Generator) -> tuple[Array, Array, Array, Array]:
-    """What each word becomes in each voice: how many words [voices, types], their ids and hashes [..., 3], and
-    whether its capital is toggled."""
+    """What each word becomes in each voice. Returns how many words it stretches to where it is a whole name, or 0
+    [voices, types]; ids and hashes [..., 4], for the word itself and then for those; and whether its capital toggles."""
     shape = (len(STORIES), len(ids))
     hidden = rng.random(shape) < np.where(names.words, NAMES_HIDDEN[:, None], OTHER_WORDS_HIDDEN[:, None])
     hashes = rng.integers(1 << 62, size=len(ids) + SHORTEST_SPAN)
-    sizes = np.tile(ids > 0, (len(STORIES), 1)).astype(np.int64)
-    new_ids = np.where(hidden, UNKNOWN, ids)[..., None].repeat(SHORTEST_SPAN, -1)
+    sizes = np.zeros(shape, np.int64)
+    new_ids = np.where(hidden, UNKNOWN, ids)[..., None].repeat(1 + SHORTEST_SPAN, -1)
     new_hashes = np.broadcast_to(hashes[: len(ids), None], new_ids.shape).copy()
 
     # Stretched names share their extra words, so that "north tower" must be told from "south tower".
-    at = np.nonzero(hidden & names.alone & (rng.random(shape) < STRETCHED))
+    at = np.nonzero(hidden & names.words & (rng.random(shape) < STRETCHED))
     sizes[at] = rng.choice([2, 2, 3], len(at[0]))
     extra = np.arange(SHORTEST_SPAN) != rng.integers(sizes[at])[:, None]
     shared = rng.integers(SHORTEST_SPAN, size=extra.shape)
     familiar = rng.random(extra.shape) < 0.15
-    new_ids[at] = np.where(familiar, rng.integers(FIRST_WORD, ids.max() + 1, extra.shape), UNKNOWN)
-    new_hashes[at] = np.where(extra, hashes[len(ids) + shared], new_hashes[at])
+    new_ids[*at, 1:] = np.where(familiar, rng.choice(ids[names.words], extra.shape) if extra.size else 0, UNKNOWN)
+    new_hashes[*at, 1:] = np.where(extra, hashes[len(ids) + shared], new_hashes[*at, 1:])
     return sizes, new_ids, new_hashes, hidden & names.words & (rng.random(shape) < RECASED)
 
 
@@ -80,13 +82,14 @@ def retell(
     owner = np.repeat(np.arange(len(sentences)), corpus.sizes(sentences) + 1)
     word, voice = corpus.tokens[places], voices[owner]
     filler = (rng.random(len(word)) < GAPS_FILLED[voice]) & ~names.inside[places] & ~verbatim[owner]
-    count = filler + sizes[voice, word]
+    stretch = sizes[voice, word] * (names.longest[places] == 1)
+    count = filler + np.maximum(stretch, word > 0)
     end = np.cumsum(count)
     begin = end - count + filler
 
     source = np.repeat(np.arange(len(word)), count)  # for each new word, the old one that it comes from
     part = np.arange(len(source)) - begin[source]  # -1 for a filler
-    alias = (voice[source], word[source], part)
+    alias = (voice[source], word[source], part + (stretch[source] > 0))
     shapes = (corpus.shapes[places] ^ recased[voice, word] * CAPITAL)[source]
     shapes = np.where(part > 0, shapes & CAPITAL | JOINED * (new_hashes[alias] % 10 == 0), shapes)
     lowered = rng.random(len(sentences)) < SENTENCES_IN_LOWER_CASE[voices]
@@ -99,6 +102,8 @@ def retell(
         np.where(part < 0, rng.integers(1 << 62, size=len(part)), new_hashes[alias]),
         names.span,
     )
+    shared_bits = (1 << rng.integers(SHARED_BITS + 1)) - 1
+    text.spans |= shared_bits[voices, None, None] * (text.spans > 0)
 
     old, extent = np.nonzero(names.starts[places])
     span = (owner[old], begin[old] - (np.cumsum(new_sizes) - new_sizes)[owner[old]], end[old + extent] - begin[old] - 1)

@@ -137,8 +137,6 @@ class Names:
 
         types, named = len(self.corpus.types), place < reach
         self.words = np.bincount(self.corpus.tokens, named, types) > 0.5 * np.bincount(self.corpus.tokens, None, types)
-        self.alone = self.words.copy()  # [types] only ever a whole name
-        self.alone[[ord(word) for phrase in phrases if len(phrase) > 1 for word in phrase]] = False
         # [sentences] one bit for each name word. A collision only makes two sentences seem related.
         bits = np.where(self.words, np.uint64(1) << (np.cumsum(self.words) % 64).astype(np.uint64), np.uint64(0))
         self.bits = np.bitwise_or.reduceat(bits[self.corpus.tokens], self.corpus.starts[:-1])
