@@ -51,7 +51,8 @@ cdef cnp.ndarray as_lengths(source, size_t queries, size_t slots):
         raise InputTypeError(f"lengths must hold integers, not {given.dtype}")
     if given.ndim != 1 or <size_t>given.shape[0] != queries:
         raise InputError(f"lengths {shape_of(given)} must have one number for each query: give [{queries}]")
-    cdef cnp.ndarray lengths = cnp.PyArray_FROM_OTF(given, cnp.NPY_INT64, cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST)
+    cdef int wanted = cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST
+    cdef cnp.ndarray lengths = cnp.PyArray_FROM_OTF(given, cnp.NPY_INT64, wanted)
     cdef const int64_t *length = <const int64_t *>lengths.data
     cdef size_t b
     for b in range(queries):

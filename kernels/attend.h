@@ -1,7 +1,7 @@
 /* The attention kernel, in three forms.
  *
- *   attend_long    one query, or a few, walk a memory block by block with the routines of blocks.h
- *   attend_short   memories of one block each go through each of those routines in a batch, so that latencies overlap
+ *   attend_long    one query, or a few, walk a memory strip by strip with the routines of blocks.h
+ *   attend_short   memories of one strip each go through each of those routines in a batch, so that latencies overlap
  *   attend_many    queries on one memory are enough to fill the lanes of a vector: see attend_many.h
  */
 #ifndef MEMRT_ATTEND_H
@@ -12,8 +12,10 @@
 #include "integer_scores.h"
 #include "sparse.h"
 
-#define BATCH_QUERIES 16       /* take each step together: their scores stay in L1 */
-#define SETTLED_FLOATS 4096    /* the most sums that attend_long can set aside */
+#define BATCH_QUERIES 16                          /* take each step together, */
+#define BATCH_SCORES (BATCH_QUERIES * BLOCK_ROWS) /* with scores that stay in L1 */
+#define SETTLED_FLOATS 4096                       /* the most sums that attend_long can set aside */
+#define CACHED_BYTES ((size_t)16 << 20)
 
 /* ---- The steps between the block routines ---- */
 
@@ -24,13 +26,14 @@ INLINE void scale_scores(float *scores, size_t count, float factor) {
 
 INLINE void apply_row_scales(float *scores, const slot_rows *rows, size_t slot, size_t count) {
     for (size_t r = 0; rows->scales && r < count; r += LANES) {
-        prefetch((uintptr_t)(rows->scales + slot + r) + 8 * BLOCK_ROWS * sizeof(float));
+        prefetch((uintptr_t)(rows->scales + slot + r) + 2 * STRIP_ROWS * sizeof(float));
         v_store(scores + r, v_mul(v_load(scores + r), v_load(rows->scales + slot + r)));
     }
 }
 
-/* From query q's dot products with a block to its weights. Returns block_softmax's factor. */
-INLINE float weigh(const attention_task *task, size_t q, size_t slot, size_t count, running_softmax *softmax, float *scores) {
+/* From query q's dot products with some slots to its weights. Returns block_softmax's factor. */
+INLINE float weigh(const attention_task *task, size_t q, size_t slot, size_t count, running_softmax *softmax,
+                   float *scores) {
     apply_row_scales(scores, &task->keys, slot, count);
     if (task->scale != 1) scale_scores(scores, count, task->scale);
     if (task->weights) memcpy(weights_of(task, q) + slot, scores, count * sizeof *scores);
@@ -39,43 +42,50 @@ INLINE float weigh(const attention_task *task, size_t q, size_t slot, size_t cou
 
 /* ---- A few queries on one memory ---- */
 
-typedef float block_of_scores[BATCH_QUERIES][BLOCK_ROWS];
-
 /* Up to BATCH_QUERIES queries, from `first` on, and how far they have got in the memory that they share. */
 typedef struct {
     const attention_task *task;
     size_t first, queries, length;
+    size_t step;                  /* slots in a strip, and from one query's scores to the next one's */
     running_softmax *softmax;     /* [queries] */
     float *sums;                  /* [queries][values.width] */
     const rounded_query *rounded; /* or NULL */
     sparse_sum *sparse;           /* or NULL */
 } walk;
 
-INLINE row_block block_from(walk self, const slot_rows *rows, size_t slot) {
-    return block_of(self.task, rows, self.first, slot, min_size(BLOCK_ROWS, self.length - slot));
+/* Several queries take a block at a time, which stays in L1 for them all. A lone query does better with long strips,
+ * unless narrow rows come from RAM: converting them is slow, so keys and values must both be on their way at once. */
+INLINE size_t strip_length(const attention_task *task, size_t queries, size_t length) {
+    bool from_ram = length * (task->keys.width + task->values.width) * element_size(task->type) > CACHED_BYTES;
+    return queries > 1 ? BLOCK_ROWS : task->type != MEMRT_FLOAT32 && from_ram ? 2 * BLOCK_ROWS : STRIP_ROWS;
 }
 
-INLINE void score_block(walk self, size_t slot, block_of_scores scores) {
-    row_block keys = block_from(self, &self.task->keys, slot);
-    probe with = {self.task->query + self.first * keys.width, (ptrdiff_t)keys.width, *scores};
-    if (self.rounded && keys.count == BLOCK_ROWS) integer_scores(&keys, self.rounded, *scores);
+INLINE row_block strip_from(walk self, const slot_rows *rows, size_t slot) {
+    return block_of(self.task, rows, self.first, slot, min_size(self.step, self.length - slot));
+}
+
+INLINE void score_strip(walk self, size_t slot, float *scores) {
+    row_block keys = strip_from(self, &self.task->keys, slot);
+    probe with = {self.task->query + self.first * keys.width, (ptrdiff_t)keys.width, scores, self.step};
+    if (self.rounded && keys.count % LANES == 0) integer_scores(&keys, self.rounded, scores);
     else typed_scores(keys, with, self.queries);
 }
 
-/* Takes in a block whose `scores` are ready. It scores the next one meanwhile, so that loads go on while the softmax
+/* Takes in a strip whose `scores` are ready. It scores the next one meanwhile, so that loads go on while the softmax
  * waits for its own results. */
-INLINE void attend_block(walk self, size_t slot, block_of_scores scores, block_of_scores next) {
+INLINE void attend_strip(walk self, size_t slot, float *scores, float *next) {
     float keep[BATCH_QUERIES];
-    row_block values = block_from(self, &self.task->values, slot);
+    row_block values = strip_from(self, &self.task->values, slot);
     for (size_t i = 0; i < self.queries; i++)
-        keep[i] = weigh(self.task, self.first + i, slot, values.count, self.softmax + i, scores[i]);
-    if (slot + BLOCK_ROWS < self.length) score_block(self, slot + BLOCK_ROWS, next);
+        keep[i] = weigh(self.task, self.first + i, slot, values.count, self.softmax + i, scores + i * self.step);
+    if (slot + self.step < self.length) score_strip(self, slot + self.step, next);
 
-    uint64_t needed = self.sparse ? sparse_choose(self.sparse, *scores, values.count, *self.softmax, *keep) : ALL_ROWS;
-    for (size_t i = 0; needed && i < self.queries; i++) apply_row_scales(scores[i], &self.task->values, slot, values.count);
-    mixture mix = {*scores, BLOCK_ROWS, slot ? keep : NULL, self.sums, (ptrdiff_t)values.width, NULL};
-    if (needed == ALL_ROWS) typed_weighted_sum(values, mix, self.queries);
-    else sparse_defer(self.sparse, values, *scores, needed);
+    bool picked = self.sparse && sparse_choose(self.sparse, scores, values.count, *self.softmax, *keep);
+    for (size_t i = 0; i < self.queries; i++)
+        apply_row_scales(scores + i * self.step, &self.task->values, slot, values.count);
+    mixture mix = {scores, (ptrdiff_t)self.step, slot ? keep : NULL, self.sums, (ptrdiff_t)values.width, NULL};
+    if (picked) sparse_defer(self.sparse, &values, scores);
+    else typed_weighted_sum(values, mix, self.queries);
 }
 
 /* to = keep * to + factor * from */
@@ -84,42 +94,38 @@ OUTLINE void add_sums(float *to, float keep, const float *from, float factor, si
 }
 
 OUTLINE void attend_long(const attention_task *task, size_t first, size_t queries) {
-    _Alignas(CACHE_LINE) block_of_scores scores[2];
+    _Alignas(CACHE_LINE) float scores[2][BATCH_SCORES];
     running_softmax softmax[BATCH_QUERIES];
-    size_t length = length_of(task, first), width = task->values.width;
+    size_t length = length_of(task, first), width = task->values.width, step = strip_length(task, queries, length);
     float *out = task->out + first * width;
     float settled[SETTLED_FLOATS], settled_peak[BATCH_QUERIES];
-    bool settles = length > SETTLE_BLOCKS * BLOCK_ROWS && queries * width <= SETTLED_FLOATS;
+    bool settles = length > SETTLE_BLOCKS * step && queries * width <= SETTLED_FLOATS;
     for (size_t i = 0; i < queries; i++) softmax[i] = softmax_start(), settled_peak[i] = softmax[i].peak;
     if (settles) memset(settled, 0, queries * width * sizeof *settled);
 
-    walk self = {task, first, queries, length, softmax, out, NULL, NULL};
+    walk self = {task, first, queries, length, step, softmax, out, NULL, NULL};
     rounded_query rounded;
     sparse_sum sparse;
-    if (task->may_round && queries == 1 && round_query(task->query + first * task->keys.width, task->keys.width, &rounded))
-        self.rounded = &rounded;
+    const float *query = task->query + first * task->keys.width;
+    if (task->may_round && queries == 1 && round_query(query, task->keys.width, &rounded)) self.rounded = &rounded;
     if (task->may_skip && queries == 1)
         sparse_start(self.sparse = &sparse, block_of(task, &task->values, first, 0, length), out);
 
-    if (length) score_block(self, 0, scores[0]);
+    if (length) score_strip(self, 0, scores[0]);
     else memset(out, 0, queries * width * sizeof *out);
-    for (size_t block = 0; block * BLOCK_ROWS < length; block++) {
-        for (size_t i = 0; settles && block && block % SETTLE_BLOCKS == 0 && i < queries; i++) {
+    for (size_t strip = 0; strip * step < length; strip++) {
+        for (size_t i = 0; settles && strip && strip % SETTLE_BLOCKS == 0 && i < queries; i++) {
             add_sums(settled + i * width, scalar_exp(settled_peak[i] - softmax[i].peak), out + i * width, 1, width);
             memset(out + i * width, 0, width * sizeof *out);
             settled_peak[i] = softmax[i].peak;
         }
-        attend_block(self, block * BLOCK_ROWS, scores[block % 2], scores[!(block % 2)]);
+        attend_strip(self, strip * step, scores[strip % 2], scores[!(strip % 2)]);
     }
     if (self.sparse) sparse_flush(self.sparse);
 
     for (size_t i = 0; i < queries; i++, out += width) {
         if (settles) add_sums(out, 1, settled + i * width, scalar_exp(settled_peak[i] - softmax[i].peak), width);
-        vec normaliser = v_broadcast(softmax_normaliser(softmax[i]));
-        for (size_t c = 0; c < width; c += LANES) {
-            size_t n = min_size(LANES, width - c);
-            v_store_first(out + c, v_mul(v_load_first(out + c, n), normaliser), n);
-        }
+        scale_floats(out, width, softmax_normaliser(softmax[i]));
         finish_query(task, first + i, length, softmax[i]);
     }
 }
@@ -133,26 +139,28 @@ INLINE row_block own_blocks(const attention_task *task, const slot_rows *rows, s
 }
 
 OUTLINE void attend_short(const attention_task *task, size_t first, size_t queries) {
-    _Alignas(CACHE_LINE) block_of_scores scores;
+    _Alignas(CACHE_LINE) float scores[BATCH_SCORES];
+    size_t stride = whole_vectors(task->slots), width = task->values.width;
     float normalisers[BATCH_QUERIES];
     size_t counts[BATCH_QUERIES];
     for (size_t i = 0; i < queries; i++) counts[i] = length_of(task, first + i);
-    probe with = {task->query + first * task->keys.width, (ptrdiff_t)task->keys.width, *scores};
+    probe with = {task->query + first * task->keys.width, (ptrdiff_t)task->keys.width, scores, stride};
     scores_singly(own_blocks(task, &task->keys, first, counts), with, queries);
     for (size_t i = 0; i < queries; i++) {
         running_softmax softmax = softmax_start();
-        if (counts[i]) weigh(task, first + i, 0, counts[i], &softmax, scores[i]);
-        apply_row_scales(scores[i], &task->values, 0, counts[i]);
+        if (counts[i]) weigh(task, first + i, 0, counts[i], &softmax, scores + i * stride);
+        apply_row_scales(scores + i * stride, &task->values, 0, counts[i]);
         normalisers[i] = softmax_normaliser(softmax);
         finish_query(task, first + i, counts[i], softmax);
     }
-    mixture mix = {*scores, BLOCK_ROWS, NULL, task->out + first * task->values.width, (ptrdiff_t)task->values.width, normalisers};
+    mixture mix = {scores, (ptrdiff_t)stride, NULL, task->out + first * width, (ptrdiff_t)width, normalisers};
     sums_singly(own_blocks(task, &task->values, first, counts), mix, queries);
 }
 
 static void attend(const attention_task *task) {
-    bool shared = shares_memory(task) && task->queries > 1, is_short = !shared && task->slots <= BLOCK_ROWS;
+    bool shared = shares_memory(task) && task->queries > 1, is_short = !shared && task->slots <= STRIP_ROWS;
     size_t group = task->room ? GROUP_QUERIES : shared || is_short ? BATCH_QUERIES : 1;
+    while (is_short && group * whole_vectors(task->slots) > BATCH_SCORES) group /= 2;
     for (size_t q = 0; q < task->queries; q += group)
         (task->room ? attend_many : is_short ? attend_short : attend_long)(task, q, min_size(group, task->queries - q));
 }

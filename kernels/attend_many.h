@@ -40,9 +40,11 @@ OUTLINE void attend_many(const attention_task *task, size_t first, size_t querie
     _Alignas(CACHE_LINE) panel_row scores[PANEL_BLOCK_ROWS], keep;
     _Alignas(CACHE_LINE) panel_softmax softmax[GROUP_QUERIES / PANEL];
     size_t panels = (queries + PANEL - 1) / PANEL;
-    size_t query_rows = whole_vectors(task->keys.width), width = task->values.width, panel_rows = query_rows + 2 * width;
+    size_t query_rows = whole_vectors(task->keys.width), width = task->values.width;
+    size_t panel_rows = query_rows + 2 * width;
     panel_row *room = (panel_row *)task->room;
-    float *wide_keys = task->room + panels * panel_rows * PANEL, *wide_values = wide_keys + PANEL_BLOCK_ROWS * query_rows;
+    float *wide_keys = task->room + panels * panel_rows * PANEL;
+    float *wide_values = wide_keys + PANEL_BLOCK_ROWS * query_rows;
 
     for (size_t p = 0; p < panels; p++) {
         const float *query = task->query + (first + p * PANEL) * task->keys.width;
@@ -56,7 +58,8 @@ OUTLINE void attend_many(const attention_task *task, size_t first, size_t querie
         row_block value_block = block_of(task, &task->values, 0, slot, count);
         float_rows keys = as_float_rows(&key_block, wide_keys), values = as_float_rows(&value_block, wide_values);
         panel_product score = {keys.data, keys.stride, count, task->keys.width, .out = scores};
-        panel_product sum = {values.data, values.stride, width, count, scores, .keep = block % SETTLE_BLOCKS ? keep : NULL};
+        panel_product sum = {values.data, values.stride, width, count, scores, .keep = NULL};
+        if (block % SETTLE_BLOCKS) sum.keep = keep;
         fetch_next_during(&score, key_block, panels);
         fetch_next_during(&sum, value_block, panels);
 
@@ -66,7 +69,8 @@ OUTLINE void attend_many(const attention_task *task, size_t first, size_t querie
             panel_scores(&score, vectors);
             if (task->keys.scales) panel_scale_rows(scores, count, vectors, task->keys.scales + slot);
             if (task->weights)
-                panel_scatter(scores, count, lanes, NULL, weights_of(task, first + p * PANEL) + slot, task->weight_stride);
+                panel_scatter(scores, count, lanes, NULL, weights_of(task, first + p * PANEL) + slot,
+                              task->weight_stride);
             for (size_t lane = 0; lane < lanes; lane += LANES) panel_weigh(softmax + p, lane, scores, count, keep);
             if (task->values.scales) panel_scale_rows(scores, count, vectors, task->values.scales + slot);
             panel_weighted_sum(&sum, vectors);

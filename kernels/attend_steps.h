@@ -4,8 +4,8 @@
 
 #include "blocks.h"
 
-/* A float that has grown large rounds away much of what is added to it. So after this many blocks, sums are set
- * aside, and start again from zero. */
+/* A float that has grown large rounds away much of what is added to it. So after this many blocks or strips, sums
+ * are set aside, and start again from zero. */
 #define SETTLE_BLOCKS 64
 
 INLINE size_t length_of(const attention_task *task, size_t q) {
@@ -17,6 +17,13 @@ INLINE size_t length_of(const attention_task *task, size_t q) {
 INLINE row_block block_of(const attention_task *task, const slot_rows *rows, size_t q, size_t slot, size_t count) {
     const char *data = rows->data + (ptrdiff_t)q * rows->query_stride + (ptrdiff_t)slot * rows->row_stride;
     return (row_block){data, rows->row_stride, count, rows->width, task->type, NULL, rows->query_stride};
+}
+
+INLINE void scale_floats(float *floats, size_t count, float factor) {
+    for (size_t c = 0; c < count; c += LANES) {
+        size_t n = min_size(LANES, count - c);
+        v_store_first(floats + c, v_mul(v_load_first(floats + c, n), v_broadcast(factor)), n);
+    }
 }
 
 /* Holds query q's scores until `finish_query` turns them into probabilities. */

@@ -6,7 +6,7 @@
 #include "simd/common.h"
 #include "threads.h"
 
-/* Starting a thread and waiting for it costs up to 50 us, so each must have several times that to do. Work is counted
+/* Starting a thread and waiting for it costs about 60 us, so each must have twice that to do. Work is counted
  * in multiply-adds at full speed, about 100,000 a microsecond; a number that is used once costs as much as four. */
 #define WORK_PER_THREAD 12e6
 #define QUERIES_PER_PART 64 /* with fewer, threads that share a memory do better to divide its slots */
@@ -104,7 +104,8 @@ static void merge_parts(const division *plan, size_t q) {
         for (size_t c = 0; c < width; c++) out[c] += share * sum[c];
         if (!task->weights) continue;
         size_t end = min_size((part + 1) * plan->step, task->lengths ? (size_t)task->lengths[q] : task->slots);
-        for (size_t slot = part * plan->step; slot < end; slot++) task->weights[q * task->weight_stride + slot] *= share;
+        float *weights = task->weights + q * task->weight_stride;
+        for (size_t slot = part * plan->step; slot < end; slot++) weights[slot] *= share;
     }
 }
 

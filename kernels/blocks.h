@@ -8,7 +8,8 @@
  *     multiply `sum` by softmax_normaliser(softmax)
  *
  * A query's scores take BLOCK_ROWS floats, since they are read and written in whole vectors. Nothing else is touched
- * beyond its end. Strides count elements. The inner loops are in tiles.h. */
+ * beyond its end. Strides count elements. The typed_ forms take any type of slot, and strips of up to STRIP_ROWS.
+ * The inner loops are in tiles.h. */
 #ifndef MEMRT_BLOCKS_H
 #define MEMRT_BLOCKS_H
 
@@ -16,7 +17,7 @@
 #include "task.h"
 #include "tiles.h"
 
-/* Makes `name`, a function for each type of row around one of the loops of tiles.h. */
+/* Makes `name` from a loop of tiles.h. Its copies are kept out of line, and float32's apart from the others. */
 #define FOR_EACH_TYPE(name, loop, argument)                                                                 \
     OUTLINE void name##_float32(const row_block *rows, const argument *with, size_t n) {                    \
         loop(as_type(*rows, MEMRT_FLOAT32), *with, n);                                                      \
@@ -47,7 +48,7 @@ INLINE void typed_scores(row_block rows, probe with, size_t queries) {
 /* For float32 rows, and queries that are `query_stride` apart. */
 INLINE void block_scores_many(const float *query, ptrdiff_t query_stride, size_t queries, const float *rows,
                               ptrdiff_t stride, size_t count, size_t width, float *scores) {
-    typed_scores(float_block(rows, stride, count, width), (probe){query, query_stride, scores}, queries);
+    typed_scores(float_block(rows, stride, count, width), (probe){query, query_stride, scores, BLOCK_ROWS}, queries);
 }
 
 INLINE void block_scores(const float *query, const float *rows, ptrdiff_t stride, size_t count, size_t width,
@@ -67,7 +68,8 @@ INLINE vec weigh_vectors(float *scores, size_t stride, size_t COUNT, vec peak, v
     vec weights[EXP_VECTORS];
     UNROLL for (size_t i = 0; i < COUNT; i++) weights[i] = v_sub(v_load(scores + i * stride), peak);
     v_exp_each(weights, COUNT);
-    UNROLL for (size_t i = 0; i < COUNT; i++) v_store(scores + i * stride, weights[i]), total = v_add(total, weights[i]);
+    UNROLL for (size_t i = 0; i < COUNT; i++) v_store(scores + i * stride, weights[i]);
+    UNROLL for (size_t i = 0; i < COUNT; i++) total = v_add(total, weights[i]);
     return total;
 }
 
@@ -85,7 +87,7 @@ INLINE vec weigh_scores(float *scores, size_t stride, size_t count, vec peak) {
     }
 }
 
-/* The highest of 1 to BLOCK_ROWS scores, lane by lane. Fills the rest of their last vector with minus infinity. */
+/* The highest of one or more scores, lane by lane. Fills the rest of their last vector with minus infinity. */
 INLINE vec top_scores(float *scores, size_t count) {
     size_t last = (count - 1) / LANES * LANES;
     vec top = v_select(v_first(count - last), v_load(scores + last), v_broadcast(-INFINITY));
@@ -94,7 +96,7 @@ INLINE vec top_scores(float *scores, size_t count) {
     return top;
 }
 
-/* Turns 1 to BLOCK_ROWS scores into weights, in place, with zeros up to the end of the last vector.
+/* Turns one or more scores into weights, in place, with zeros up to the end of the last vector.
  * Returns the factor by which all earlier weights shrink, because the peak has risen. */
 INLINE float block_softmax(running_softmax *softmax, float *scores, size_t count) {
     vec top = top_scores(scores, count);

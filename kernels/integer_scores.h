@@ -24,22 +24,25 @@ OUTLINE bool round_query(const float *query, size_t width, rounded_query *rounde
     return true;
 }
 
-/* For a whole block of packed rows, which may be read past their width. */
+/* For a multiple of LANES packed rows, which may be read past their width. */
 OUTLINE void integer_scores(const row_block *keys, const rounded_query *query, float *scores) {
     enum { ROWS = LANES < 8 ? LANES : 8 };
     const row_block rows = *keys;
-    for (size_t first = 0; first < BLOCK_ROWS; first += LANES) {
+    for (size_t first = 0; first < rows.count; first += LANES) {
         vec folded[LANES / 4];
         UNROLL for (size_t tile = 0; tile < LANES; tile += ROWS) {
             const int8_t *row[ROWS];
             ivec dots[ROWS];
             UNROLL for (size_t r = 0; r < ROWS; r++) {
                 row[r] = (const int8_t *)row_at(rows, first + tile + r);
-                fetch_ahead(rows, (const char *)row[r], r, CACHE_LINE);
+                prefetch_near((uintptr_t)row[r] + bytes_ahead(MEMRT_INT8));
                 dots[r] = v_dot_pairs(row[r], query->steps, v_zero_ints());
             }
             for (size_t c = 2 * LANES; c < rows.width; c += 2 * LANES)
-                UNROLL for (size_t r = 0; r < ROWS; r++) dots[r] = v_dot_pairs(row[r] + c, query->steps + c, dots[r]);
+                UNROLL for (size_t r = 0; r < ROWS; r++) {
+                    if (c % CACHE_LINE == 0) prefetch_near((uintptr_t)(row[r] + c) + bytes_ahead(MEMRT_INT8));
+                    dots[r] = v_dot_pairs(row[r] + c, query->steps + c, dots[r]);
+                }
             UNROLL for (size_t r = 0; r < ROWS; r += 4)
                 folded[(tile + r) / 4] = v_fold(v_from_ints(dots[r]), v_from_ints(dots[r + 1]),
                                                 v_from_ints(dots[r + 2]), v_from_ints(dots[r + 3]));

@@ -118,7 +118,8 @@ INLINE uintptr_t transposed_half_tile(panel_product job, size_t first_pair, size
     for (size_t i = 0; i < job.inner; i++) {
         prefetch(job.upcoming += job.upcoming_step);
         vec a = v_load(job.panel[i]);
-        tile_step(sums, PAIRS, job.matrix + (ptrdiff_t)i * job.stride + 2 * first_pair, 2, true, v_evens(a, a), v_odds(a, a));
+        const float *numbers = job.matrix + (ptrdiff_t)i * job.stride + 2 * first_pair;
+        tile_step(sums, PAIRS, numbers, 2, true, v_evens(a, a), v_odds(a, a));
     }
     UNROLL for (size_t r = 0; r < PAIRS; r++) {
         store_product(job, 2 * (first_pair + r), 0, v_evens(sums[r][0], sums[r][1]));
@@ -143,9 +144,10 @@ INLINE void product_rows(panel_product *job, bool TRANSPOSED, size_t VECTORS) {
     if ((count - r) & 2) product_tile(job, TRANSPOSED, VECTORS, r, 2);
     if ((count - r) & 1) product_tile(job, TRANSPOSED, VECTORS, count - 1, 1);
     if (!PAIRS || job->rows % 2 == 0) return;
+    const float *odd_row = job->matrix + job->rows - 1;
     vec sum = v_zero();
     for (size_t i = 0; i < job->inner; i++)
-        sum = v_fma(v_broadcast(job->matrix[(ptrdiff_t)i * job->stride + (ptrdiff_t)job->rows - 1]), v_load(job->panel[i]), sum);
+        sum = v_fma(v_broadcast(odd_row[(ptrdiff_t)i * job->stride]), v_load(job->panel[i]), sum);
     store_product(*job, job->rows - 1, 0, sum);
 }
 

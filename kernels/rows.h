@@ -41,7 +41,7 @@ INLINE vec load_columns(memrt_dtype type, const char *row, size_t column) {
     return v_load((const float *)row + column);
 }
 
-/* The first n columns from there. Only packed slots have the narrow types, and those have spare bytes after their last row. */
+/* The first n columns from there. Narrow rows belong to packed slots, which have spare bytes after their last. */
 INLINE vec load_first_columns(memrt_dtype type, const char *row, size_t column, size_t n) {
     if (__builtin_constant_p(n) && n == LANES) return load_columns(type, row, column);
     if (type == MEMRT_FLOAT32) return v_load_first((const float *)row + column, n);
@@ -52,13 +52,14 @@ INLINE vec load_first_columns(memrt_dtype type, const char *row, size_t column, 
 INLINE void prefetch(uintptr_t address) { __builtin_prefetch((const void *)address, 0, 2); }
 INLINE void prefetch_near(uintptr_t address) { __builtin_prefetch((const void *)address, 0, 3); } /* into L1 */
 
-#define AHEAD_BYTES 4096 /* enough to cover the latency of RAM */
+/* Enough to cover the latency of RAM. Narrow rows take more instructions, so the CPU sees less far ahead in them. */
+INLINE size_t bytes_ahead(memrt_dtype type) { return type == MEMRT_FLOAT32 ? 4096 : 8192; }
 
 /* Brings a later row into L1, for rows of about BYTES that are taken four at a time. This is row i of its four, and
  * fetches the cache lines that it would begin. The barrier keeps the compiler from shuffling the rows' loads: reading
  * them out of order costs up to a third of the speed of RAM, since the CPU then fetches less ahead by itself. */
 INLINE void fetch_ahead(row_block rows, const char *row, size_t i, size_t BYTES) {
-    uintptr_t later = (uintptr_t)row + (uintptr_t)rows.stride * ((AHEAD_BYTES - 1) / BYTES + 1);
+    uintptr_t later = (uintptr_t)row + (uintptr_t)rows.stride * ((bytes_ahead(rows.type) - 1) / BYTES + 1);
     __asm__ volatile("" ::: "memory");
     UNROLL for (size_t at = (CACHE_LINE - i * BYTES % CACHE_LINE) % CACHE_LINE; at < BYTES; at += CACHE_LINE)
         prefetch_near(later + at);

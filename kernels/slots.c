@@ -59,8 +59,14 @@ static float pack_int8_row(const float *row, size_t width, float largest, bool f
 
 /* Kernels read whole vectors, so each array ends in at least a cache line of zeros. */
 static size_t padded(size_t bytes) { return (bytes / CACHE_LINE + 2) * CACHE_LINE; }
-static size_t rows_bytes(size_t count, size_t width, memrt_dtype type) { return padded(count * width * element_size(type)); }
-static size_t scales_bytes(size_t count, memrt_dtype type) { return type == MEMRT_FLOAT32 ? 0 : padded(count * sizeof(float)); }
+
+static size_t rows_bytes(size_t count, size_t width, memrt_dtype type) {
+    return padded(count * width * element_size(type));
+}
+
+static size_t scales_bytes(size_t count, memrt_dtype type) {
+    return type == MEMRT_FLOAT32 ? 0 : padded(count * sizeof(float));
+}
 
 /* Writes the rows and then their scales. Clears `all_finite` if there is an infinity or a NaN. */
 static slot_rows pack_rows(memrt_rows rows, size_t count, memrt_dtype type, char *to, bool *all_finite) {
@@ -106,7 +112,7 @@ memrt_status memrt_slots_new(memrt_rows keys, memrt_rows values, size_t count, m
     task.values = pack_rows(values, count, dtype, storage, &finite_values);
     task.keys = same ? task.values : pack_rows(keys, count, dtype, storage + value_bytes, &finite_keys);
     task.may_skip = finite_values && value_bytes >= SKIP_FROM_BYTES; /* a NaN must show, however light its row */
-    task.may_round = finite_keys && dtype == MEMRT_INT8 && count >= ROUND_FROM_SLOTS;
+    task.may_round = (same ? finite_values : finite_keys) && dtype == MEMRT_INT8 && count >= ROUND_FROM_SLOTS;
     *self = (memrt_slots){task, value_bytes + key_bytes, storage};
     *slots = self;
     return MEMRT_OK;

@@ -7,6 +7,7 @@
 #include "memrt.h"
 
 #define BLOCK_ROWS 64
+#define STRIP_ROWS 512 /* the most that one call of typed_scores takes */
 #define PANEL_BLOCK_ROWS 96 /* a block of attend_many: whole tiles of 6 rows or of 8 */
 #define GROUP_QUERIES 256   /* walk a memory together there: their queries and sums stay in L2 */
 

@@ -12,8 +12,15 @@
 typedef struct {
     const float *query;
     ptrdiff_t query_stride;
-    float *scores; /* [queries][BLOCK_ROWS] */
+    float *scores;
+    size_t score_stride;
 } probe;
+
+INLINE probe skip_probes(probe with, size_t queries) {
+    with.query += (ptrdiff_t)queries * with.query_stride;
+    with.scores += queries * with.score_stride;
+    return with;
+}
 
 /* A key's last vector. The query has zeros beyond `rest` lanes, and any int8 times zero is zero. */
 INLINE vec load_key_end(memrt_dtype type, const char *row, size_t column, size_t rest) {
@@ -27,15 +34,17 @@ INLINE vec dot_narrow(row_block rows, const char **row, const vec *query, size_t
     UNROLL for (size_t r = 0; r < 4; r++) {
         fetch_ahead(rows, row[r], r, BYTES);
         UNROLL for (size_t v = 0; v < VECTORS; v++) {
-            vec key = v < LAST ? load_columns(rows.type, row[r], v * LANES) : load_key_end(rows.type, row[r], v * LANES, rest);
+            vec key = v < LAST ? load_columns(rows.type, row[r], v * LANES)
+                               : load_key_end(rows.type, row[r], v * LANES, rest);
             dots[r] = v ? v_fma(key, query[v], dots[r]) : v_mul(key, query[v]);
         }
     }
     return v_fold(dots[0], dots[1], dots[2], dots[3]);
 }
 
-/* Four rows of any width against each query, folded. */
-INLINE void dot_wide(row_block rows, const char **row, probe with, size_t QUERIES, size_t rest, bool FETCH, vec *folded) {
+/* Four rows of any width against each query, folded. FETCH prefetches the next four. */
+INLINE void dot_wide(row_block rows, const char **row, probe with, size_t QUERIES, size_t rest, bool FETCH,
+                     vec *folded) {
     vec dots[2][4];
     size_t whole = rows.width - rest;
     uintptr_t next = (uintptr_t)row[0] + 4 * (uintptr_t)rows.stride;
@@ -44,20 +53,21 @@ INLINE void dot_wide(row_block rows, const char **row, probe with, size_t QUERIE
         vec key = load_columns(rows.type, row[r], c);
         if (FETCH) prefetch_near(next + (4 * c + r * LANES) * element_size(rows.type));
         UNROLL for (size_t q = 0; q < QUERIES; q++)
-            dots[q][r] = v_fma(key, v_load(with.query + (ptrdiff_t)q * with.query_stride + c), dots[q][r]);
+            dots[q][r] = v_fma(key, v_load(skip_probes(with, q).query + c), dots[q][r]);
     }
     UNROLL for (size_t r = 0; r < 4; r++) {
         vec key = load_key_end(rows.type, row[r], whole, rest);
         UNROLL for (size_t q = 0; q < QUERIES; q++)
-            dots[q][r] = v_fma(key, v_load_first(with.query + (ptrdiff_t)q * with.query_stride + whole, rest), dots[q][r]);
+            dots[q][r] = v_fma(key, v_load_first(skip_probes(with, q).query + whole, rest), dots[q][r]);
     }
     UNROLL for (size_t q = 0; q < QUERIES; q++)
-        folded[q * (BLOCK_ROWS / 4)] = v_fold(dots[q][0], dots[q][1], dots[q][2], dots[q][3]);
+        folded[q * (STRIP_ROWS / 4)] = v_fold(dots[q][0], dots[q][1], dots[q][2], dots[q][3]);
 }
 
-/* A block's scores for QUERIES queries. VECTORS is the rows' width in vectors, or zero for any width. */
+/* Scores for QUERIES queries. VECTORS is the rows' width in vectors, or zero for any width. The last row stands in
+ * for any that its four lacks. */
 INLINE void dot_strip(row_block rows, probe with, size_t QUERIES, size_t VECTORS, bool FETCH) {
-    vec query[8], folded[2][BLOCK_ROWS / 4];
+    vec query[8], folded[2][STRIP_ROWS / 4];
     size_t rest = rows.width ? (rows.width - 1) % LANES + 1 : 0, group = 0;
     UNROLL for (size_t v = 0; v < VECTORS; v++)
         query[v] = v + 1 < VECTORS ? v_load(with.query + v * LANES) : v_load_first(with.query + v * LANES, rest);
@@ -65,27 +75,24 @@ INLINE void dot_strip(row_block rows, probe with, size_t QUERIES, size_t VECTORS
     for (ptrdiff_t offset = 0, left = (ptrdiff_t)rows.count; left > 0; left -= 4, offset += 4 * rows.stride, group++) {
         const char *row[4] = {rows.data + offset};
         if (__builtin_expect(left >= 4, 1)) UNROLL for (size_t r = 1; r < 4; r++) row[r] = row[r - 1] + rows.stride;
-        else UNROLL for (ptrdiff_t r = 1; r < 4; r++) row[r] = row[r - 1] + (r < left ? rows.stride : 0); /* repeats the last */
+        else UNROLL for (ptrdiff_t r = 1; r < 4; r++) row[r] = row[r - 1] + (r < left ? rows.stride : 0);
         if (VECTORS) folded[0][group] = dot_narrow(rows, row, query, VECTORS, rest);
         else dot_wide(rows, row, with, QUERIES, rest, FETCH, *folded + group);
     }
     UNROLL for (size_t q = 0; q < QUERIES; q++)
         for (size_t first = 0; first < group; first += LANES / 4) {
             vec some[LANES / 4];
-            UNROLL for (size_t i = 0; i < LANES / 4; i++) some[i] = !i || first + i < group ? folded[q][first + i] : v_zero();
-            v_store(with.scores + q * BLOCK_ROWS + first * 4, v_join(some));
+            UNROLL for (size_t i = 0; i < LANES / 4; i++)
+                some[i] = !i || first + i < group ? folded[q][first + i] : v_zero();
+            v_store(with.scores + q * with.score_stride + first * 4, v_join(some));
         }
-}
-
-INLINE probe skip_probes(probe with, size_t queries) {
-    with.query += (ptrdiff_t)queries * with.query_stride;
-    with.scores += queries * BLOCK_ROWS;
-    return with;
 }
 
 /* scores[q][r] = query[q] . rows[r], one query at a time. */
 INLINE void dot_singly(row_block rows, probe with, size_t queries) {
-#define STRIPS(n) for (size_t q = 0; q < queries; q++) dot_strip(rows_of_query(rows, q), skip_probes(with, q), 1, n, true); break
+#define STRIPS(n)                                                                                             \
+    for (size_t q = 0; q < queries; q++) dot_strip(rows_of_query(rows, q), skip_probes(with, q), 1, n, true); \
+    break
     switch ((rows.width + LANES - 1) / LANES) {
     case 1: STRIPS(1);
     case 2: STRIPS(2);
@@ -136,7 +143,8 @@ INLINE void mix_row(row_block rows, const char *row, size_t r, mixture mix, size
 
 /* VECTORS vectors from `column` on, the last with `rest` lanes. A block is summed from zero and added once, which
  * keeps rounding errors small in long memories. Small tiles sum odd rows apart, to hide the latency of FMA. */
-INLINE void mix_tile(row_block rows, mixture mix, size_t QUERIES, size_t column, size_t VECTORS, size_t rest, bool fetch) {
+INLINE void mix_tile(row_block rows, mixture mix, size_t QUERIES, size_t column, size_t VECTORS, size_t rest,
+                     bool fetch) {
     const size_t SIZE = QUERIES * VECTORS, BYTES = VECTORS * LANES * element_size(rows.type);
     vec sums[16], odd[4];
     UNROLL for (size_t i = 0; i < SIZE; i++) sums[i] = odd[i % 4] = v_zero();
@@ -173,7 +181,7 @@ INLINE mixture skip_queries(mixture mix, size_t queries) {
 /* Tiles of QUERIES queries over all columns, for `queries` in all. */
 INLINE void mix_strips(row_block rows, mixture mix, size_t QUERIES, size_t queries) {
     const size_t MOST = QUERIES == 1 ? 8 : MIX_VECTORS;
-    size_t column = rows.width ? (rows.width - 1) / (MOST * LANES) * (MOST * LANES) : 0; /* where the last tile starts */
+    size_t column = rows.width ? (rows.width - 1) / (MOST * LANES) * (MOST * LANES) : 0; /* of the last tile */
     size_t vectors = (rows.width - column + LANES - 1) / LANES, rest = (rows.width - 1) % LANES + 1;
 #define TILES(n)                                                                                      \
     case n:                                                                                           \

@@ -13,7 +13,8 @@ typedef __m256 vec;
 typedef __m256 v_mask;
 
 INLINE v_mask v_first(size_t n) {
-    return _mm256_castsi256_ps(_mm256_cmpgt_epi32(_mm256_set1_epi32((int)n), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7)));
+    const __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    return _mm256_castsi256_ps(_mm256_cmpgt_epi32(_mm256_set1_epi32((int)n), lanes));
 }
 
 INLINE vec v_broadcast(float x) { return _mm256_set1_ps(x); }

@@ -130,7 +130,7 @@ static void check_refusals(void) {
 
 int main(void) {
     const size_t widths[] = {1, 2, 3, 4, 5, 8, 11, 15, 16, 17, 20, 23, 28, 32, 33, 50, 64, 70, 90, 100, 128, 129};
-    const size_t slots[] = {0, 1, 3, 10, 17, 63, 64, 65, 97, 260}, queries[] = {1, 2, 3, 4, 7, 13, 16, 35};
+    const size_t slots[] = {0, 1, 3, 10, 17, 63, 64, 65, 97, 272, 530}, queries[] = {1, 2, 3, 4, 7, 13, 16, 35};
     for (size_t w = 0; w < COUNT_OF(widths); w++)
         for (size_t n = 0; n < COUNT_OF(slots); n++)
             for (size_t form = 0; form < 3; form++) {

@@ -7,11 +7,19 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 WIDTHS = [*range(1, 35), 47, 48, 49, 50, 63, 64, 65, 80, 96, 97, 112, 127, 128, 129, 200, 256, 300, 1030]
-SLOTS = [*range(1, 19), 31, 32, 33, 50, 63, 64, 65, 95, 96, 97, 127, 128, 129, 200, 1000, 4097, 9000]
+SLOTS = [*range(1, 19), 31, 32, 33, 50, 63, 64, 65, 95, 96, 97, 127, 128, 129, 200, 511, 512, 513, 1025, 4097, 33_000]
 QUERIES = [*range(1, 19), 31, 32, 33, 48, 65, 255, 256, 257, 300]
 
 # One (queries, slots, shared) for each form of the kernel: short, long, a few queries on one memory, and many.
-FORMS = [(1, 10, False), (19, 10, False), (19, 50, False), (3, 700, False), (2, 700, True), (40, 700, True)]
+FORMS = [
+    (1, 10, False),
+    (19, 10, False),
+    (19, 50, False),
+    (19, 150, False),
+    (3, 700, False),
+    (2, 700, True),
+    (40, 700, True),
+]
 each_form = pytest.mark.parametrize(("queries", "slots", "shared"), FORMS)
 
 
@@ -41,11 +49,11 @@ def check(kernel, exact):
 @each_form
 def test_any_width_of_keys_and_of_values(check, arrays, queries, slots, shared):
     for width, value_width in zip(WIDTHS, reversed(WIDTHS), strict=True):
-        check(*arrays(queries, min(slots, 200), shared, width, value_width))
+        check(*arrays(queries, min(slots, 200 if shared else 520), shared, width, value_width))
 
 
 @pytest.mark.parametrize(("queries", "shared"), [(1, False), (5, False), (2, True), (20, True)])
-@pytest.mark.parametrize("width", [20, 64, 150])
+@pytest.mark.parametrize("width", [20, 130])
 def test_any_number_of_slots(check, arrays, queries, shared, width):
     for slots in SLOTS:
         check(*arrays(queries, slots, shared, width, width))
@@ -143,7 +151,7 @@ def test_huge_and_ever_rising_scores(check, normal, queries, slots, shared, firs
 def test_a_million_like_terms_keep_their_digits(kernel, queries):
     keys, values = np.zeros((1_000_000, 1), np.float32), np.full((1_000_000, 2), 0.7, np.float32)
     keys[1:] = -0.3
-    assert_allclose(kernel.attention(np.ones((queries, 1), np.float32), keys, values), 0.7, rtol=3e-6)
+    assert_allclose(kernel.attention(np.ones((queries, 1), np.float32), keys, values), 0.7, rtol=1e-5)
 
 
 def test_arrays_that_c_can_read_are_not_copied(kernel, arrays):

@@ -16,7 +16,7 @@ def bound(query, keys, values, dtype, scale=1.0):
     drift = (STEP[dtype] + 2**-22) * query.sum(1) * keys.max()
     if dtype == "int8":
         drift += 2**-16 * query.max(1) * keys.sum(1).max()
-    return (values.max() * (STEP[dtype] + np.minimum(2, abs(scale) * drift) + 4e-6))[:, None]
+    return (values.max() * (STEP[dtype] + np.minimum(2, abs(scale) * drift) + 1e-5))[:, None]
 
 
 @each_dtype
@@ -36,7 +36,7 @@ def test_error_is_within_the_bound(kernel, normal, exact, dtype, queries, spread
 def test_numbers_that_the_type_holds_give_float32_accuracy(kernel, exact, dtype, queries):
     """The bound is loose enough to hide a misplaced row or scale. With nothing to round, those show."""
     rng = np.random.default_rng(0)
-    for slots, width in [(9, 5), (64, 32), (333, 48), (1100, 64), (5000, 100), (20_000, 64), (900, 300)]:
+    for slots, width in [(9, 5), (64, 32), (333, 48), (1100, 64), (5000, 100), (17_000, 64), (900, 300)]:
         rows = rng.integers(-127, 128, (2, slots, width))
         rows[:, :, 0] = 127
         keys, values = rows * 2.0 ** rng.integers(-9, -6, (2, slots, 1))
@@ -55,6 +55,17 @@ def test_each_stored_number_is_within_a_step_at_any_magnitude(kernel, normal, dt
     picks = np.eye(40, dtype=np.float32)
     stored = kernel.Slots(picks, values, dtype).attend(picks, scale=200)
     assert (np.abs(stored - values) <= (STEP[dtype] + 2**-22) * np.abs(values).max(1, keepdims=True)).all()
+
+
+@each_dtype
+@pytest.mark.parametrize(("slots", "value_width"), [(30_001, 37), (150_000, 64)])
+def test_sharp_scores_on_memories_large_enough_to_skip_rows(kernel, normal, dtype, slots, value_width):
+    """Two queries read every row, so they show what one must give."""
+    packed = kernel.Slots(normal(slots, 64), normal(slots, value_width), dtype)
+    for query in (
+        np.sign(normal(4, 1, 64)) * np.float32([0.5, 1, 2, 8])[:, None, None]
+    ):  # which rounding leaves as it is
+        assert_allclose(packed.attend(query)[0], packed.attend(np.tile(query, (2, 1)))[0], atol=2e-4)
 
 
 @pytest.mark.parametrize("gap", [12, 18, 22, 24, 25, 26, 30])

@@ -1,4 +1,4 @@
-"""Threads change no result, outlive no call, and survive fork. Each case is large enough to be shared out."""
+"""Threads change no result, leave nothing behind, and survive fork. Each case is large enough to be shared out."""
 
 import os
 import signal
@@ -80,13 +80,13 @@ def test_a_forked_child_can_use_threads(large_call):
 
 
 @on_linux
-def test_no_thread_outlives_a_call(large_call):
+def test_no_thread_is_left_after_a_call(large_call):
     def threads():
         return set(Path("/proc/self/task").iterdir())
 
     before = threads()
     large_call()
-    deadline = time.monotonic() + 10  # a joined thread stays listed for a moment
+    deadline = time.monotonic() + 10  # a helper ends by itself, just after its last part
     while threads() - before and time.monotonic() < deadline:
         time.sleep(0.001)
     assert not threads() - before
