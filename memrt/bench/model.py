@@ -18,7 +18,7 @@ from memrt.errors import BackendError, MissingExtraError
 BACKENDS = ("native", "onnxruntime")
 TOLERANCE = 1e-4  # in probability
 _SENTENCES_IN_ALL = 20_000  # of the stories of one length
-_MOST_STORIES = 256
+MOST_STORIES = 256
 _CHECKED_STORIES = 16  # one at a time; every story is checked in batches
 
 
@@ -46,7 +46,7 @@ def measure(sweep: Sweep) -> Iterator[list[Row]]:
             except (MissingExtraError, BackendError) as error:
                 skipped.append({"name": backend, "status": "skipped", "reason": str(error)})
         for length in sweep.sentences:
-            pairs = sweep.teller.pairs(min(_MOST_STORIES, max(2, _SENTENCES_IN_ALL // length)), length)
+            pairs = sweep.teller.pairs(min(MOST_STORIES, max(2, _SENTENCES_IN_ALL // length)), length)
             case = {"sentences": length, "threads": threads}
             models = {backend: load(backend=backend) for backend in backends}
             rows = _race_singly(models, pairs, sweep)
@@ -127,14 +127,15 @@ def measure_live(sweep: Sweep) -> Iterator[list[Row]]:
 
 def _race_live(model: "memrt.Model", length: int, threads: int, sweep: Sweep) -> list[Row]:
     story = sweep.teller.story(length)
-    questions = [sweep.teller.question() for _ in range(_MOST_STORIES)]
+    questions = [sweep.teller.question() for _ in range(MOST_STORIES)]
     memory = model.memory(capacity=length)  # each add evicts a sentence, so the size holds
     memory.extend(story)
     verdict = _verdict("ask", [memory.ask(questions[0])], [model.ask(story, questions[0])])
 
     rng = np.random.default_rng(0)
-    keys, values = rng.standard_normal((2, length, model.slot_width), np.float32)
-    slots, query = memrt.Slots(keys, values), make_query(Shape("own", 1, length, model.slot_width), "flat", rng)
+    shape = Shape("own", 1, min(length, model.capacity or length), model.slot_width)  # the slots that a hop reads
+    keys, values = rng.standard_normal((2, shape.slots, shape.width), np.float32)
+    slots, query = memrt.Slots(keys, values), make_query(shape, "flat", rng)
     del keys, values
     next_sentence, next_question = cycle(sweep.teller.story(_SENTENCES_IN_ALL)).__next__, cycle(questions).__next__
     hops = range(model.hops)

@@ -34,8 +34,12 @@ def _table(title: str, heads: Sequence[str], rows: Sequence[Row], cells: Sequenc
         yield "  ".join(["", row["name"].ljust(first), *rest])
 
 
+def _threads(row: Row) -> str:
+    return f"{row['threads']} thread{'s' * (row['threads'] > 1)}"
+
+
 def _setting(row: Row) -> str:
-    return f"{row['scores']} scores, {row['threads']} thread{'s' * (row['threads'] > 1)}"
+    return f"{row['scores']} scores, {_threads(row)}"
 
 
 def attention_table(rows: Sequence[Row]) -> Iterator[str]:
@@ -69,14 +73,17 @@ def attention_summary(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def model_table(rows: Sequence[Row]) -> Iterator[str]:
+    first = rows[0]
+    batched = first["mode"] == "batch"
+
     def cells(row: Row) -> list[str]:
         times = (_figure(row[time]) for time in ("median_us", "p99_us"))
-        return [*times, _figure(row.get("speedup"), "x"), str(row.get("batch_size", "-")), _error(row)]
+        return [*times, _figure(row["speedup"], "x"), _error(row), *([str(row["batch_size"])] if batched else [])]
 
-    first = rows[0]
-    baseline = "vs attend" if first["mode"] == "live" else "vs onnxruntime"
-    title = {"single": "one question at a time", "batch": "in batches, for each question", "live": "a live memory"}
-    title_line = f"{first['sentences']:,} sentences, {title[first['mode']]}, {first['threads']} thread"
-    heads = ["median us", "p99 us", baseline, "batch", "error"]
-    lines = [cells(row) if row["status"] == "ok" else [] for row in rows]
-    return _table(title_line + "s" * (first["threads"] > 1), heads, rows, lines)
+    mode = {"single": "one question at a time", "batch": "in batches, for each question", "live": "a live memory"}
+    title = f"{first['sentences']:,} sentences, {mode[first['mode']]}, {_threads(first)}"
+    if first.get("pause_ms"):
+        title += f", {first['pause_ms']:g} ms between calls"
+    baseline = "attend" if first["mode"] == "live" else "onnxruntime"
+    heads = ["median us", "p99 us", f"speed vs {baseline}", "error", *(["batch"] if batched else [])]
+    return _table(title, heads, rows, [cells(row) if row["status"] == "ok" else [] for row in rows])

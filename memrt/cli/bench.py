@@ -102,7 +102,7 @@ def _add_model(parser: ArgumentParser) -> None:
     add("--backends", type=_some_of(model.BACKENDS), default=model.BACKENDS, metavar="LIST", help="default: both")
     add(
         "--batch-sizes",
-        type=_listed(options.whole_number(1, 65536)),
+        type=_listed(options.whole_number(1, model.MOST_STORIES)),
         default="4,16,64,256",
         metavar="LIST",
         help="onnxruntime races at the best of these (default: 4,16,64,256)",
