@@ -31,13 +31,11 @@ INLINE void apply_row_scales(float *scores, const slot_rows *rows, size_t slot, 
     }
 }
 
-/* From query q's dot products with some slots to its weights. Returns block_softmax's factor. */
-INLINE float weigh(const attention_task *task, size_t q, size_t slot, size_t count, running_softmax *softmax,
-                   float *scores) {
+/* From query q's dot products with some slots to their scores. */
+INLINE void finish_scores(const attention_task *task, size_t q, size_t slot, size_t count, float *scores) {
     apply_row_scales(scores, &task->keys, slot, count);
     if (task->scale != 1) scale_scores(scores, count, task->scale);
     if (task->weights) memcpy(weights_of(task, q) + slot, scores, count * sizeof *scores);
-    return block_softmax(softmax, scores, count);
 }
 
 /* ---- A few queries on one memory ---- */
@@ -76,8 +74,10 @@ INLINE void score_strip(walk self, size_t slot, float *scores) {
 INLINE void attend_strip(walk self, size_t slot, float *scores, float *next) {
     float keep[BATCH_QUERIES];
     row_block values = strip_from(self, &self.task->values, slot);
-    for (size_t i = 0; i < self.queries; i++)
-        keep[i] = weigh(self.task, self.first + i, slot, values.count, self.softmax + i, scores + i * self.step);
+    for (size_t i = 0; i < self.queries; i++) {
+        finish_scores(self.task, self.first + i, slot, values.count, scores + i * self.step);
+        keep[i] = block_softmax(self.softmax + i, scores + i * self.step, values.count);
+    }
     if (slot + self.step < self.length) score_strip(self, slot + self.step, next);
 
     bool picked = self.sparse && sparse_choose(self.sparse, scores, values.count, *self.softmax, *keep);
@@ -138,6 +138,22 @@ INLINE row_block own_blocks(const attention_task *task, const slot_rows *rows, s
     return blocks;
 }
 
+/* The steps of block_softmax on whole memories, each for all the queries before the next, so that they overlap. */
+INLINE void softmax_each(float *scores, size_t stride, const size_t *counts, size_t queries, running_softmax *softmax,
+                         float *normalisers) {
+    vec totals[BATCH_QUERIES], lowest = v_broadcast(softmax_start().peak);
+    for (size_t i = 0; i < queries; i++)
+        softmax[i].peak = v_reduce_max(counts[i] ? v_max(lowest, top_scores(scores + i * stride, counts[i])) : lowest);
+    for (size_t i = 0; i < queries; i++) {
+        size_t vectors = (counts[i] + LANES - 1) / LANES;
+        totals[i] = weigh_scores(scores + i * stride, LANES, vectors, v_broadcast(softmax[i].peak));
+    }
+    for (size_t i = 0; i < queries; i++) {
+        softmax[i].total = v_reduce_sum(totals[i]);
+        normalisers[i] = softmax_normaliser(softmax[i]);
+    }
+}
+
 OUTLINE void attend_short(const attention_task *task, size_t first, size_t queries) {
     _Alignas(CACHE_LINE) float scores[BATCH_SCORES];
     size_t stride = whole_vectors(task->slots), width = task->values.width;
@@ -146,13 +162,17 @@ OUTLINE void attend_short(const attention_task *task, size_t first, size_t queri
     for (size_t i = 0; i < queries; i++) counts[i] = length_of(task, first + i);
     probe with = {task->query + first * task->keys.width, (ptrdiff_t)task->keys.width, scores, stride};
     scores_singly(own_blocks(task, &task->keys, first, counts), with, queries);
-    for (size_t i = 0; i < queries; i++) {
-        running_softmax softmax = softmax_start();
-        if (counts[i]) weigh(task, first + i, 0, counts[i], &softmax, scores + i * stride);
+    bool plain = !task->keys.scales && !task->weights && !task->softmax;
+    for (size_t i = 0; (!plain || task->scale != 1) && i < queries; i++)
+        finish_scores(task, first + i, 0, counts[i], scores + i * stride);
+
+    running_softmax softmax[BATCH_QUERIES];
+    softmax_each(scores, stride, counts, queries, softmax, normalisers);
+    for (size_t i = 0; !plain && i < queries; i++) {
         apply_row_scales(scores + i * stride, &task->values, 0, counts[i]);
-        normalisers[i] = softmax_normaliser(softmax);
-        finish_query(task, first + i, counts[i], softmax);
+        finish_query(task, first + i, counts[i], softmax[i]);
     }
+
     mixture mix = {scores, (ptrdiff_t)stride, NULL, task->out + first * width, (ptrdiff_t)width, normalisers};
     sums_singly(own_blocks(task, &task->values, first, counts), mix, queries);
 }
