@@ -3,6 +3,7 @@
 #
 #   CC       the compiler (default: cc)
 #   CFLAGS   its flags (default: -O2)
+#   PYTHON   a Python that has memrt, to embed the bundled model in the checks (default: python)
 #   RUNNER   an emulator to run the programs with, and its options
 #   EXPECT   the instruction sets that the CPU must turn out to have, best first
 set -euo pipefail
@@ -10,13 +11,17 @@ cd "$(dirname "$0")/.."
 
 read -ra compile <<<"${CC:-cc} -std=c11 -Wall -Wextra -Werror -Ikernels ${CFLAGS:--O2}"
 read -ra runner <<<"${RUNNER:-env}"
-for program in "${compile[0]}" "${runner[0]}"; do
+python=${PYTHON:-python}
+for program in "$python" "${compile[0]}" "${runner[0]}"; do
     command -v "$program" >/dev/null || { echo "$program is not installed" >&2; exit 1; }
 done
 build=$(mktemp -d)
 trap 'rm -rf "$build"' EXIT
 
-for source in kernels/*.c; do
+"$python" -m memrt export memrt/runtime/bundled.onnx --format c -o "$build/exported" >/dev/null
+cp "$build"/exported/embedded.[ch] "$build"
+compile+=("-I$build")
+for source in kernels/*.c "$build/embedded.c"; do
     "${compile[@]}" -c "$source" -o "$build/$(basename "$source" .c).o"
 done
 link() { "${compile[@]}" "$1" "$build"/*.o -lm -lpthread -o "$build/program"; }
