@@ -12,13 +12,18 @@ typedef struct {
 } position;
 
 typedef struct {
+    memrt_text text;
+    bool shouted; /* known words in a sentence of capitals, which say nothing of their spelling */
+} quotation;
+
+typedef struct {
     uint64_t name;
     float probability;  /* that it alone is the answer */
     float membership;   /* that it belongs to the list */
     float strongest;    /* of its mentions, which is the one to quote */
     position mentioned;
     size_t joined_age;  /* 1 more than that of the oldest slot where it joins the list */
-    memrt_text spelling;
+    quotation spelling;
 } named;
 
 typedef struct {
@@ -68,19 +73,27 @@ static bool gather_names(run *now, bool listing) {
     return true;
 }
 
+static bool is_shouted(memrt_text text) {
+    for (size_t i = 0; i < text.size; i++)
+        if ((text.data[i] >= 'a' && text.data[i] <= 'z') || text.data[i] & 0x80) return false;
+    return true;
+}
+
 /* Words `first` to `last` of a sentence. They come from its original if that splits into as many words. */
-static memrt_text quote(position at, size_t first, size_t last) {
+static quotation quote(position at, size_t first, size_t last) {
     token unfolded[MEMRT_MAX_WORDS];
     words text = words_of(at.block, at.row);
     memrt_text source = text_of(at.block, at.row), original = original_of(at.block, at.row).text;
+    bool shouted = is_shouted(original);
+    for (size_t i = first; i <= last; i++) shouted &= text.tokens[i].id != UNKNOWN_ID;
     if (original.data != source.data && memrt_tokenize(original, unfolded, MEMRT_MAX_WORDS) == text.count)
         source = original, text.tokens = unfolded;
-    size_t start = text.tokens[first].start;
-    return (memrt_text){source.data + start, (size_t)text.tokens[last].start + text.tokens[last].size - start};
+    size_t start = text.tokens[first].start, end = (size_t)text.tokens[last].start + text.tokens[last].size;
+    return (quotation){{source.data + start, end - start}, shouted};
 }
 
 /* Finds a name's words in the sentence of its mention or, for a pronoun, in one of those before. */
-static memrt_text spell(const memrt_model *model, const named *entry) {
+static quotation spell(const memrt_model *model, const named *entry) {
     position at = entry->mentioned;
     for (size_t back = 0; at.block && back <= model->looks_back; back++) {
         words text = words_of(at.block, at.row);
@@ -92,7 +105,7 @@ static memrt_text spell(const memrt_model *model, const named *entry) {
         }
         if (++at.row == at.block->end && (at.block = at.block->older)) at.row = at.block->first;
     }
-    return (memrt_text){"", 0};
+    return (quotation){{"", 0}, false};
 }
 
 /* The order of a list: by when each name first joined it, and then by place in the sentence. */
@@ -102,31 +115,34 @@ static int joined_earlier(const void *left, const void *right) {
     uint64_t a_key = original_of(a->mentioned.block, a->mentioned.row).key;
     uint64_t b_key = original_of(b->mentioned.block, b->mentioned.row).key;
     if (a_key != b_key) return a_key < b_key ? -1 : 1;
-    return ((uintptr_t)a->spelling.data > (uintptr_t)b->spelling.data) -
-           ((uintptr_t)a->spelling.data < (uintptr_t)b->spelling.data);
+    return (uintptr_t)a->spelling.text.data < (uintptr_t)b->spelling.text.data ? -1 : 1;
+}
+
+static bool write_out(buffer *spellings, quotation name) {
+    char *out = buffer_append(spellings, name.text.size);
+    for (size_t i = 0; out && i < name.text.size; i++) {
+        char byte = name.text.data[i];
+        out[i] = name.shouted && byte >= 'A' && byte <= 'Z' ? (char)(byte | 0x20) : byte;
+    }
+    return out;
 }
 
 static bool is_member(const named *entry) { return entry->membership > 0.5f; }
 
-/* Joins the members' names. It reorders the table's entries, so it comes last. */
-static bool spell_list(memrt_memory *memory, memrt_text *text) {
+/* Joins the members' names. It sorts the table's entries, so it comes last. */
+static bool write_list(memrt_memory *memory) {
     named *names = (named *)memory->run.names.entries.data;
     size_t count = 0;
     for (size_t i = 0; i < memory->run.names.count; i++)
         if (is_member(&names[i])) {
-            names[count] = names[i];
-            names[count].spelling = spell(memory->model, &names[count]);
-            count++;
+            names[i].spelling = spell(memory->model, &names[i]);
+            names[count++] = names[i];
         }
     qsort(names, count, sizeof *names, joined_earlier);
-    memory->spellings.size = 0;
-    for (size_t i = 0; i < count; i++) {
-        char *out = buffer_append(&memory->spellings, names[i].spelling.size + 1);
-        if (!out) return false;
-        memcpy(out, names[i].spelling.data, names[i].spelling.size);
-        out[names[i].spelling.size] = ',';
-    }
-    *text = (memrt_text){memory->spellings.data, memory->spellings.size - 1};
+    for (size_t i = 0; i < count; i++)
+        if (!write_out(&memory->spellings, (quotation){{",", i > 0}, false}) ||
+            !write_out(&memory->spellings, names[i].spelling))
+            return false;
     return true;
 }
 
@@ -159,6 +175,28 @@ static bool consider_names(run *now, const float *probabilities, ranking *ranks)
     return true;
 }
 
+static bool spell_choices(memrt_memory *memory, ranking ranks) {
+    buffer *spellings = &memory->spellings;
+    memrt_choice *choices = buffer_append(&memory->choices, ranks.count * sizeof *choices), *list = NULL;
+    if (!choices) return false;
+    spellings->size = 0;
+    for (size_t i = 0; i < ranks.count; i++) {
+        candidate chosen = ranks.best[i];
+        size_t start = spellings->size;
+        if (chosen.name && !write_out(spellings, spell(memory->model, chosen.name))) return false;
+        if (!chosen.name && !chosen.fixed) list = &choices[i];
+        choices[i].text = chosen.fixed ? chosen.fixed->text : (memrt_text){NULL, spellings->size - start};
+        choices[i].probability = chosen.probability < 1 ? chosen.probability : 1;
+    }
+    if (list && !write_list(memory)) return false;
+
+    size_t at = 0; /* the spellings move no more */
+    for (size_t i = 0; i < ranks.count; i++)
+        if (ranks.best[i].name) choices[i].text.data = spellings->data + at, at += choices[i].text.size;
+    if (list) list->text = (memrt_text){spellings->data + at, spellings->size - at};
+    return true;
+}
+
 bool memrt_respond(memrt_memory *memory, size_t top) {
     const memrt_model *model = memory->model;
     run *now = &memory->run;
@@ -170,14 +208,5 @@ bool memrt_respond(memrt_memory *memory, size_t top) {
     for (size_t i = 0; !model->roles && i < model->answer_count; i++)
         consider(&ranks, (candidate){probabilities[i], &model->answers[i], NULL});
 
-    memrt_choice *choices = buffer_append(&memory->choices, ranks.count * sizeof *choices), *list = NULL;
-    if (!choices) return false;
-    for (size_t i = 0; i < ranks.count; i++) {
-        candidate chosen = ranks.best[i];
-        choices[i].probability = chosen.probability < 1 ? chosen.probability : 1;
-        if (chosen.fixed) choices[i].text = chosen.fixed->text;
-        else if (chosen.name) choices[i].text = spell(model, chosen.name);
-        else list = &choices[i];
-    }
-    return !list || spell_list(memory, &list->text);
+    return spell_choices(memory, ranks);
 }

@@ -6,7 +6,7 @@ cdef extern from "Python.h":
     void PyEval_RestoreThread(PyThreadState *state)
 
 cdef extern from "memrt.h" nogil:
-    enum: MEMRT_MAX_BYTES, MEMRT_MAX_WORDS
+    enum: MEMRT_MAX_BYTES, MEMRT_MAX_WORDS, MEMRT_MAX_SENTENCES
     ctypedef enum memrt_status:
         MEMRT_OK, MEMRT_NO_MEMORY, MEMRT_BAD_PLAN, MEMRT_BAD_ISA, MEMRT_TOO_LONG, MEMRT_FULL, MEMRT_NO_SUCH_KEY
     ctypedef struct memrt_model

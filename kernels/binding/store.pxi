@@ -63,6 +63,8 @@ cdef class Store:
     cdef int tell(self, list story) except -1:
         """Makes the memory hold a story, with indices for keys. One that continues the last keeps its slots."""
         cdef size_t start
+        if len(story) > <Py_ssize_t>MEMRT_MAX_SENTENCES:
+            fail(MEMRT_FULL)
         if self.continues(story):
             start = len(self.story)
         else:

@@ -13,10 +13,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("path", nargs="?", metavar="MODEL", help="the same as -m")
     options.add_model(parser)
     options.add_format(parser, "json")
+    parser.set_defaults(misuse=parser.error)
 
 
 def run(args: Namespace) -> int:
     if args.path is not None:
+        if args.model is not None:
+            args.misuse("give one model")
         args.model = args.path
     info = options.load_model(args).info()
     if args.format == "json":

@@ -130,8 +130,8 @@ class _Lowering:
         )
 
     def _check_axis(self, node: Any, value: str, axis: int) -> None:
-        rank = len(self.file.shape(value))
-        if axis % rank != (1 if self._layout(value)[0] is Place.SERIES else rank - 1):
+        place, rank = self._layout(value)[0], len(self.file.shape(value))
+        if axis % rank != (1 if place is Place.SERIES else rank - 1):
             raise BackendError(f"it has no kernel for {node.op_type} across questions, slots or words")
 
 

@@ -85,7 +85,7 @@ class Plan:
     @property
     def question_work(self) -> int:
         """Roughly what the weights cost a question, in floats of slots read."""
-        matrices = [operands[2] for name, operands in self.read if name == "MatMul"]
+        matrices = [operands[-1] for name, operands in self.read if name == "MatMul" and operands]
         return sum(matrix.rows * matrix.columns for matrix in matrices if isinstance(matrix, Weight)) // 16
 
     def __bytes__(self) -> bytes:
