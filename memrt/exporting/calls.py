@@ -52,7 +52,7 @@ def intercepted(network: nn.MemoryNetwork, handler: Handler) -> Iterator[None]:
 
     layers = [m for m in network.modules() if isinstance(m, Layer) and getattr(nn, type(m).__name__, None) is type(m)]
     for layer in layers:
-        layer.forward = partial(forward, layer)  # type: ignore[method-assign]
+        layer.forward = partial(forward, layer)
     try:
         yield
     finally:

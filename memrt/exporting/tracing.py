@@ -35,7 +35,7 @@ def _linear(x: Any, weight: Any, bias: Any = None) -> Any:
 
 def _shift_right(x: Any, bits: Any) -> Any:
     """For integers that are not negative. ONNX shifts only unsigned types."""
-    unsigned = [opset18.Cast(operand, to=onnx.TensorProto.UINT64) for operand in (x, bits)]
+    unsigned: list[Any] = [opset18.Cast(operand, to=onnx.TensorProto.UINT64) for operand in (x, bits)]
     return opset18.Cast(opset18.BitShift(*unsigned, direction="RIGHT"), to=onnx.TensorProto.INT64)
 
 

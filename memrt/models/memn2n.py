@@ -72,5 +72,5 @@ class MemN2N(nn.MemoryNetwork):
 
 def _answer_rows(vocabulary: nn.Vocabulary) -> list[int]:
     """An answer of one known word shares that word's row in the last table. Any other gets a row past the words."""
-    rows = {(word,): row for row, word in enumerate(vocabulary.words, FIRST_WORD)}
+    rows: dict[tuple[str, ...], int] = {(word,): row for row, word in enumerate(vocabulary.words, FIRST_WORD)}
     return [rows.setdefault(tuple(words(answer or "")), FIRST_WORD + len(rows)) for answer in vocabulary.answers]

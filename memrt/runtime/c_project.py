@@ -24,7 +24,7 @@ def write_c_project(source: StrPath | bytes | None, folder: StrPath) -> None:
         files = {path.relative_to(SOURCES): path for path in SOURCES.rglob("*.[ch]") if path.parent.name != "example"}
         if not renewing:
             files = {Path(name): SOURCES / "example" / name for name in ("embedded.h", "example.c")} | files
-            if taken := [str(name) for name in (*files, "embedded.c") if (target / name).exists()]:
+            if taken := [str(name) for name in (*files, Path("embedded.c")) if (target / name).exists()]:
                 raise FileError(f"{folder} has a file named {taken[0]} that memrt did not write: choose another folder")
         for name, path in files.items():
             (target / name).parent.mkdir(parents=True, exist_ok=True)

@@ -62,13 +62,13 @@ def _aliases(names: Names, ids: Array, rng: np.random.Generator) -> tuple[Array,
     new_hashes = np.broadcast_to(hashes[: len(ids), None], new_ids.shape).copy()
 
     # Stretched names share their extra words, so that "north tower" must be told from "south tower".
-    at = np.nonzero(hidden & names.words & (rng.random(shape) < STRETCHED))
+    voice, word = at = np.nonzero(hidden & names.words & (rng.random(shape) < STRETCHED))
     sizes[at] = rng.choice([2, 2, 3], len(at[0]))
     extra = np.arange(SHORTEST_SPAN) != rng.integers(sizes[at])[:, None]
     shared = rng.integers(SHORTEST_SPAN, size=extra.shape)
     familiar = rng.random(extra.shape) < 0.15
-    new_ids[*at, 1:] = np.where(familiar, rng.choice(ids[names.words], extra.shape) if extra.size else 0, UNKNOWN)
-    new_hashes[*at, 1:] = np.where(extra, hashes[len(ids) + shared], new_hashes[*at, 1:])
+    new_ids[voice, word, 1:] = np.where(familiar, rng.choice(ids[names.words], extra.shape) if extra.size else 0, UNKNOWN)
+    new_hashes[voice, word, 1:] = np.where(extra, hashes[len(ids) + shared], new_hashes[voice, word, 1:])
     return sizes, new_ids, new_hashes, hidden & names.words & (rng.random(shape) < RECASED)
 
 

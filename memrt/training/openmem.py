@@ -135,9 +135,8 @@ class OpenMemRecipe(Recipe):
             reading = self.network.read(*part[1:], copies=copies if self.network.training else None)
             lists = self.names.lists[lesson.rows[part.rows]]
             classes = self.classes[lesson.answers[part.rows]]
-            losses[part.rows] = _answer_loss(
-                reading, *map(self.tensor, (classes, wanted[part.rows], lists)), copies, len(self.vocabulary.answers)
-            )
+            targets = self.tensor(classes), self.tensor(wanted[part.rows]), self.tensor(lists)
+            losses[part.rows] = _answer_loss(reading, *targets, copies, len(self.vocabulary.answers))
             # Head 0 of hop k should read the k-th supporting fact, where the facts form a short chain.
             chain = min(3, len(reading.attention))
             support = lesson.support[part.rows]
