@@ -25,7 +25,7 @@ class Row:
 
 ROWS = {
     "memn2n-joint": Row("memn2n", True, {"restarts": 3}),
-    "memn2n": Row("memn2n", False, {"restarts": 10}),
+    "memn2n": Row("memn2n", False, {"restarts": 5}),
     "memn2n-bow": Row("memn2n", False, {"encoding": "bow", "linear_start": 0, "time_noise": 0.0, "restarts": 1}),
     "memn2n-layerwise": Row("memn2n", True, {"tying": "layerwise"}),
     "memn2n-1-hop": Row("memn2n", True, {"hops": 1, "time_noise": 0.0}),

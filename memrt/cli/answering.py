@@ -16,6 +16,7 @@ Batch: TypeAlias = tuple[list[Question], list[Answer]]
 
 EVIDENCE = 5  # sentences a hop
 _BATCH_SENTENCES = 1 << 16
+_LONG_STORY = 256
 _WORD_WARNINGS = 10
 _WORDS_NAMED = 20
 
@@ -34,7 +35,7 @@ class Answerer:
     def __init__(self, model: Model, progress: Callable[[int], None], top: int = 1, evidence: int = EVIDENCE) -> None:
         self._model, self._progress, self._top, self._evidence = model, progress, top, evidence
         self._story: list[str] | None = None
-        self._memory: Memory | None = None  # of that story, once it has had a second question
+        self._memory: Memory | None = None  # of that story
 
     def answer(self, path: str) -> Iterator[Batch]:
         caveats = Caveats(name_of(path))
@@ -61,27 +62,21 @@ class Answerer:
                 yield part, answers
 
     def _ask(self, questions: list[Question]) -> list[Answer]:
-        if self._model.backend != "native":
-            return self._ask_afresh(questions)
         answers: list[Answer] = []
-        for _, group in groupby(questions, key=lambda question: id(question.story)):
-            answers += self._ask_memory(list(group))
+        for long, run in groupby(questions, key=lambda question: question.seen > _LONG_STORY):
+            if long:
+                answers += map(self._ask_memory, run)
+            else:
+                pairs = ((question.story[: question.seen], question.text) for question in run)
+                answers += self._model.ask_many(pairs, top=self._top, evidence=self._evidence)
         return answers
 
-    def _ask_afresh(self, questions: list[Question]) -> list[Answer]:
-        pairs = [(question.story[: question.seen], question.text) for question in questions]
-        return self._model.ask_many(pairs, top=self._top, evidence=self._evidence)
-
-    def _ask_memory(self, questions: list[Question]) -> list[Answer]:
-        """Answers questions on one story, encoding each of its sentences once."""
-        story = questions[0].story
-        if story is not self._story or self._memory is None:
-            self._story, self._memory = story, self._model.memory()
-        answers = []
-        for question in questions:
-            self._memory.extend(story[len(self._memory) : question.seen])
-            answers.append(self._memory.ask(question.text, top=self._top, evidence=self._evidence))
-        return answers
+    def _ask_memory(self, question: Question) -> Answer:
+        """Encodes each sentence of a long story once, however many batches its questions span."""
+        if question.story is not self._story or self._memory is None:
+            self._story, self._memory = question.story, self._model.memory(self._model.capacity)
+        self._memory.extend(question.story[self._memory.next_key : question.seen])
+        return self._memory.ask(question.text, top=self._top, evidence=self._evidence)
 
 
 def unknown_words(unknown: list[str]) -> str:

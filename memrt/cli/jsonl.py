@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from memrt._report import json_answer, json_string
+from memrt._native import json_answer, json_string
 from memrt.cli.answering import EVIDENCE, is_miss
 from memrt.runtime import Answer
 from memrt.text import Question

@@ -1,17 +1,9 @@
-# cython: language_level=3, boundscheck=False, wraparound=False
-"""Answers as JSON, written without a dict or a float's repr. A property test holds it to `json.loads`."""
-
-from cpython.mem cimport PyMem_Free, PyMem_Realloc
-from cpython.unicode cimport PyUnicode_DATA, PyUnicode_DecodeASCII
-from libc.stdint cimport uint64_t
-from libc.string cimport memcpy, strlen
+# Answers as JSON, written without a dict, a float's repr or the answer's own lists.
 
 from _json import encode_basestring_ascii
 
-cdef extern from "Python.h":
-    bint PyUnicode_IS_ASCII(object text)
 
-
+@cython.final
 cdef class JsonWriter:
     """A growing buffer of ASCII."""
 
@@ -82,10 +74,10 @@ def json_string(str text):
     return "null" if text is None else encode_basestring_ascii(text)
 
 
-def json_answer(str question not None, answer, Py_ssize_t most_evidence, str more not None):
+def json_answer(str question not None, Answer answer not None, size_t most_evidence, str more not None):
+    """One line, with the members in `more` after the probability."""
     cdef JsonWriter out = JsonWriter.__new__(JsonWriter)
-    cdef Py_ssize_t i, k
-    cdef list hop
+    cdef size_t hop, listed, at = 0
     out.literal('{"question": ')
     out.string(question)
     out.literal(', "answer": ')
@@ -100,20 +92,19 @@ def json_answer(str question not None, answer, Py_ssize_t most_evidence, str mor
     out.literal('], "dropped_sentences": ')
     out.whole(answer.dropped_sentences, 1)
     out.literal(', "evidence": [')
-    for i, hop in enumerate(answer.evidence):
-        out.literal(", [" if i else "[")
-        for k in range(min(len(hop), most_evidence)):
-            item = hop[k]
-            if not isinstance(item, tuple):
-                raise TypeError("evidence must be tuples")
-            index, sentence, weight = <tuple>item
-            out.literal(', {"index": ' if k else '{"index": ')
-            out.whole(index, 1)
-            out.literal(', "sentence": ')
-            out.string(sentence)
-            out.literal(', "weight": ')
-            out.share(weight)
-            out.literal("}")
+    for hop in range(answer.hops):
+        out.literal(", [" if hop else "[")
+        listed = 0
+        while at < answer.clue_count and answer.clues[at].hop == hop:
+            if listed < most_evidence:
+                out.literal(', {"index": ' if listed else '{"index": ')
+                out.whole(answer.clues[at].key, 1)
+                out.literal(', "sentence": ')
+                out.string(<str>answer.clues[at].sentence)
+                out.literal(', "weight": ')
+                out.share(answer.clues[at].weight)
+                out.literal("}")
+            listed, at = listed + 1, at + 1
         out.literal("]")
     out.literal("]}\n")
     return out.text()
