@@ -15,7 +15,6 @@
 #define BATCH_QUERIES 16                          /* take each step together, */
 #define BATCH_SCORES (BATCH_QUERIES * BLOCK_ROWS) /* with scores that stay in L1 */
 #define SETTLED_FLOATS 4096                       /* the most sums that attend_long can set aside */
-#define CACHED_BYTES ((size_t)16 << 20)
 
 /* ---- The steps between the block routines ---- */
 
@@ -54,8 +53,8 @@ typedef struct {
 /* Several queries take a block at a time, which stays in L1 for them all. A lone query does better with long strips,
  * unless narrow rows come from RAM: converting them is slow, so keys and values must both be on their way at once. */
 INLINE size_t strip_length(const attention_task *task, size_t queries, size_t length) {
-    bool from_ram = length * (task->keys.width + task->values.width) * element_size(task->type) > CACHED_BYTES;
-    return queries > 1 ? BLOCK_ROWS : task->type != MEMRT_FLOAT32 && from_ram ? 2 * BLOCK_ROWS : STRIP_ROWS;
+    if (queries > 1) return BLOCK_ROWS;
+    return task->type != MEMRT_FLOAT32 && comes_from_ram(task, length) ? 2 * BLOCK_ROWS : STRIP_ROWS;
 }
 
 INLINE row_block strip_from(walk self, const slot_rows *rows, size_t slot) {

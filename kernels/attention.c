@@ -13,22 +13,41 @@
 
 /* ---- One thread ---- */
 
-/* Whether the queries fill enough lanes for attend_many to be the quickest form. */
-static bool has_many_queries(const memrt_kernels *kernels, const attention_task *task) {
-    return task->queries >= 4 && 4 * task->queries >= 3 * kernels->lanes && task->slots && shares_memory(task);
+static attention_task some_queries(attention_task task, size_t first, size_t count) {
+    task.queries = count;
+    task.query += first * task.keys.width;
+    task.keys.data += (ptrdiff_t)first * task.keys.query_stride;
+    task.values.data += (ptrdiff_t)first * task.values.query_stride;
+    task.out += first * task.values.width;
+    if (task.lengths) task.lengths += first;
+    if (task.weights) task.weights += first * task.weight_stride;
+    if (task.softmax) task.softmax += first;
+    return task;
+}
+
+/* How many of the queries go to attend_many. It pays for whole vectors of them, so a few that are left over go to
+ * another form. But it alone keeps RAM busy while it multiplies, which makes up for more empty lanes. */
+static size_t queries_for_lanes(const attention_task *task, size_t lanes) {
+    if (task->queries < 4 || !task->slots || !shares_memory(task)) return 0;
+    if (comes_from_ram(task, task->slots)) return 8 * task->queries >= 3 * lanes ? task->queries : 0;
+    if (4 * task->queries < 3 * lanes) return 0;
+    size_t left_over = task->queries % lanes;
+    return task->queries - (left_over <= lanes / 4 ? left_over : 0);
 }
 
 static void run_alone(const memrt_kernels *kernels, const attention_task *task) {
-    if (!has_many_queries(kernels, task)) {
+    size_t count = queries_for_lanes(task, kernels->lanes);
+    if (!count) {
         kernels->attend(task);
         return;
     }
-    size_t rows = whole_vectors(min_size(task->queries, GROUP_QUERIES)) + MOST_LANES + PANEL_BLOCK_ROWS;
+    attention_task many = some_queries(*task, 0, count), rest = some_queries(*task, count, task->queries - count);
+    size_t rows = whole_vectors(min_size(count, GROUP_QUERIES)) + MOST_LANES + PANEL_BLOCK_ROWS;
     size_t columns = whole_vectors(task->keys.width) + 2 * whole_vectors(task->values.width);
-    attention_task with_room = *task;
-    with_room.room = aligned_alloc(CACHE_LINE, rows * columns * sizeof(float));
-    kernels->attend(&with_room); /* which, given no room, is only slower */
-    free(with_room.room);
+    many.room = aligned_alloc(CACHE_LINE, rows * columns * sizeof(float));
+    kernels->attend(&many); /* which, given no room, is only slower */
+    free(many.room);
+    kernels->attend(&rest);
 }
 
 /* ---- Several threads ---- */
@@ -49,15 +68,8 @@ static division divide(const memrt_kernels *kernels, const attention_task *whole
 
 static void run_some_queries(void *context, size_t part) {
     const division *plan = context;
-    attention_task task = *plan->whole;
     size_t first = part * plan->step;
-    task.queries = min_size(plan->step, task.queries - first);
-    task.query += first * task.keys.width;
-    task.keys.data += (ptrdiff_t)first * task.keys.query_stride;
-    task.values.data += (ptrdiff_t)first * task.values.query_stride;
-    task.out += first * task.values.width;
-    if (task.lengths) task.lengths += first;
-    if (task.weights) task.weights += first * task.weight_stride;
+    attention_task task = some_queries(*plan->whole, first, min_size(plan->step, plan->whole->queries - first));
     run_alone(plan->kernels, &task);
 }
 

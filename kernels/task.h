@@ -50,6 +50,11 @@ static inline bool shares_memory(const attention_task *task) {
     return !task->lengths && !task->keys.query_stride && !task->values.query_stride;
 }
 
+/* Whether so many slots are likely to be past the caches. */
+static inline bool comes_from_ram(const attention_task *task, size_t slots) {
+    return slots * (task->keys.width + task->values.width) * element_size(task->type) > (size_t)16 << 20;
+}
+
 /* Runs a task whose `softmax` and `room` are NULL on up to `threads` threads. */
 memrt_status memrt_run_task(const attention_task *task, size_t threads);
 

@@ -20,7 +20,7 @@ SPLITS = {
     "own memories by queries": (130, (130, 700)),
     "own memories by slots": (3, (3, 30_001)),
     "one memory by queries": (1030, (500,)),
-    "one memory by slots": (21, (20_001,)),
+    "one memory by slots": (19, (20_001,)),
 }
 
 
