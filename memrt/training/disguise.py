@@ -53,7 +53,7 @@ class Retold(Text):
 
 def _aliases(names: Names, ids: Array, rng: np.random.Generator) -> tuple[Array, Array, Array, Array]:
     """What each word becomes in each voice. Returns how many words it stretches to where it is a whole name, or 0
-    [voices, types]; ids and hashes [..., 4], for the word itself and then for those; and whether its capital toggles."""
+    [voices, types]; ids and hashes [..., 4], of the word and then of those; and whether to toggle its capital."""
     shape = (len(STORIES), len(ids))
     hidden = rng.random(shape) < np.where(names.words, NAMES_HIDDEN[:, None], OTHER_WORDS_HIDDEN[:, None])
     hashes = rng.integers(1 << 62, size=len(ids) + SHORTEST_SPAN)
@@ -67,7 +67,9 @@ def _aliases(names: Names, ids: Array, rng: np.random.Generator) -> tuple[Array,
     extra = np.arange(SHORTEST_SPAN) != rng.integers(sizes[at])[:, None]
     shared = rng.integers(SHORTEST_SPAN, size=extra.shape)
     familiar = rng.random(extra.shape) < 0.15
-    new_ids[voice, word, 1:] = np.where(familiar, rng.choice(ids[names.words], extra.shape) if extra.size else 0, UNKNOWN)
+    new_ids[voice, word, 1:] = np.where(
+        familiar, rng.choice(ids[names.words], extra.shape) if extra.size else 0, UNKNOWN
+    )
     new_hashes[voice, word, 1:] = np.where(extra, hashes[len(ids) + shared], new_hashes[voice, word, 1:])
     return sizes, new_ids, new_hashes, hidden & names.words & (rng.random(shape) < RECASED)
 

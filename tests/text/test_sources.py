@@ -74,3 +74,15 @@ def test_a_line_past_the_limit_is_refused(read, monkeypatch):
 def test_control_characters_are_spelled_out_and_other_text_is_kept():
     assert printable("a\x1b[2J\x9b\u202e\n") == r"a\x1b[2J\x9b\u202e\n"
     assert printable("Zoë\u00a0花园 👩\u200d💻") == "Zoë\u00a0花园 👩\u200d💻"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\x1b[1;31mMary left.\x1b[0m\nWho?\x1b[m",
+        "\x1b[32m1\x1b[0m Mary left.\n2 Who?",
+        '{"story": ["\\u001b[31mMary\\u001b[0m left."], "question": "Who?"}',
+    ],
+)
+def test_colour_codes_are_no_part_of_a_story(read, text):
+    assert read(text) == [(["Mary left."], "Who?")]
