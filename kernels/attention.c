@@ -9,7 +9,7 @@
 /* Starting a thread and waiting for it costs about 60 us, so each must have twice that to do. Work is counted
  * in multiply-adds at full speed, about 100,000 a microsecond; a number that is used once costs as much as four. */
 #define WORK_PER_THREAD 12e6
-#define QUERIES_PER_PART 64 /* with fewer, threads that share a memory do better to divide its slots */
+#define QUERIES_PER_PART 32 /* with fewer, threads that share a memory do better to divide its slots */
 
 /* ---- One thread ---- */
 
@@ -151,6 +151,7 @@ memrt_status memrt_run_task(const attention_task *task, size_t threads) {
     if (threads <= 1) return run_alone(kernels, task), MEMRT_OK;
 
     size_t parts = 4 * threads, least = shares_memory(task) ? QUERIES_PER_PART : 1;
+    if (least > 1 && comes_from_ram(task, task->slots)) least *= 2; /* since each part reads it all */
     if (task->queries < parts * least && task->slots >= parts * BLOCK_ROWS)
         return run_by_slots(divide(kernels, task, task->slots, parts, BLOCK_ROWS), threads);
     division plan = divide(kernels, task, task->queries, parts, shares_memory(task) ? 2 * kernels->lanes : 1);
