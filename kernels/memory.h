@@ -120,8 +120,8 @@ static inline stretch stretch_from(const run *now, block *b, size_t age) {
     for (stretch s = stretch_from(now, (now)->block, 0); s.count;                                                      \
          s = stretch_from(now, s.block->older, s.age + s.count))
 
-/* A slot with less weight than this may go unread: all such slots together weigh under 1e-7. */
-static inline float negligible_weight(const run *now) { return 1e-7f / (float)now->slots; }
+/* A slot with less weight than this may go unread: all such slots together weigh under 1e-5. */
+static inline float negligible_weight(const run *now) { return 1e-5f / (float)now->slots; }
 
 /* ---- memory.c ---- */
 

@@ -161,7 +161,7 @@ static void consider_list(const table *names, float probability, ranking *ranks)
 static bool consider_names(run *now, const float *probabilities, ranking *ranks) {
     const memrt_model *model = now->model;
     float of_list = probabilities[model->answer_count];
-    bool listing = of_list > 1e-7f;
+    bool listing = of_list > 1e-5f;
     if (!gather_names(now, listing)) return false;
     if (listing) consider_list(&now->names, of_list, ranks);
     for (size_t i = 0; i < model->answer_count; i++) {

@@ -95,6 +95,7 @@ static bool shapes_fit(const memrt_model *model, const step *s, uint64_t *scratc
     }
     case RESOLVE: { /* a slot is written once, so it cannot tell when a capacity hides the sentences before it */
         uint64_t roles = WIDTH(5);
+        *scratch = roles * (WINDOW * TRAITS + WINDOW * roles + MOST_LANES);
         return roles <= MOST_ROLES && model->capacity == SIZE_MAX && WIDTH(0) == roles * CODE &&
                WIDTH(1) == roles * NAME_FLOATS && ROWS(2) == roles && WIDTH(2) == WINDOW * roles &&
                WIDTH(3) == WIDTH(0) && WIDTH(4) == roles * TRAITS && WIDTH(6) == WIDTH(1) && WIDTH(7) == WIDTH(4);
@@ -138,7 +139,7 @@ memrt_status memrt_prepare_step(memrt_model *model, step *s, bool reading) {
         memrt_status status = prepare_operand(model, &x[i], i < strlen(kinds) ? kinds[i] : 0, reading);
         if (status) return status;
     }
-    uint64_t scratch = WINDOW * MOST_ROLES + BLOCK_ROWS;
+    uint64_t scratch = BLOCK_ROWS;
     if (!shapes_fit(model, s, &scratch) || scratch > MOST_SCRATCH) return MEMRT_BAD_PLAN;
     if (scratch > model->scratch) model->scratch = (size_t)scratch;
     if (s->operation == RESOLVE) model->looks_back += WINDOW;

@@ -9,11 +9,26 @@
 /* Roles are sharp, so most choices can be passed over: all below this share of one weigh under 1e-6 together. */
 INLINE float negligible_choice(size_t choices) { return 1e-6f / (float)(int)choices; }
 
-INLINE void add_code(float *code, int64_t name, float weight) {
-    UNROLL for (size_t c = 0; c < CODE; c += LANES) {
-        vec signs = v_signs((unsigned)((uint64_t)name >> c) & ((1u << LANES) - 1));
-        v_store(code + c, v_fma(signs, v_broadcast(weight * CODE_SCALE), v_load(code + c)));
+/* A mix of names' codes, held in registers. */
+typedef struct {
+    vec part[CODE / LANES];
+} code_sum;
+
+INLINE code_sum load_code(const float *code) {
+    code_sum sum;
+    UNROLL for (size_t i = 0; i < CODE / LANES; i++) sum.part[i] = code ? v_load(code + i * LANES) : v_zero();
+    return sum;
+}
+
+INLINE void add_code(code_sum *sum, int64_t name, float weight) {
+    UNROLL for (size_t i = 0; i < CODE / LANES; i++) {
+        vec signs = v_signs((unsigned)((uint64_t)name >> i * LANES) & ((1u << LANES) - 1));
+        sum->part[i] = v_fma(signs, v_broadcast(weight * CODE_SCALE), sum->part[i]);
     }
+}
+
+INLINE void store_code(float *code, code_sum sum) {
+    UNROLL for (size_t i = 0; i < CODE / LANES; i++) v_store(code + i * LANES, sum.part[i]);
 }
 
 /* out[q][i] = queries[q] . rows[i], for any number of rows. `out` has `stride` floats a query; `block` is scratch. */
@@ -51,8 +66,8 @@ INLINE int64_t hold_spans(words text, const float *choice, size_t count, const f
                           float best, float *code, float *traits) {
     int64_t likeliest = 0;
     vec least = v_broadcast(negligible_choice(count + 1));
-    memset(code, 0, CODE * sizeof *code);
-    memset(traits, 0, TRAITS * sizeof *traits);
+    code_sum sum = load_code(NULL);
+    FOR_VECTORS(c, TRAITS) v_store(traits + c, v_zero());
     for (size_t length = 1, at = 0; at < count; length++)
         for (size_t i = 0; i < text.count; i += LANES, at += LANES)
             for (unsigned found = v_greater_bits(v_load(choice + at), least); found; found &= found - 1) {
@@ -60,12 +75,14 @@ INLINE int64_t hold_spans(words text, const float *choice, size_t count, const f
                 if (first + length > text.count) break;
                 float weight = choice[at + lane];
                 int64_t name = name_of_words(text.tokens + first, length);
-                add_code(code, name, weight);
+                add_code(&sum, name, weight);
                 const float *leading = features + first * feature_stride;
                 FOR_VECTORS(c, TRAITS)
                     v_store(traits + c, v_fma(v_broadcast(weight), v_load(leading + c), v_load(traits + c)));
-                if (weight > best) best = weight, likeliest = name;
+                likeliest = weight > best ? name : likeliest;
+                best = weight > best ? weight : best;
             }
+    store_code(code, sum);
     return likeliest;
 }
 
@@ -92,43 +109,68 @@ OUTLINE void roles(const operand *x, run *now) {
     }
 }
 
-/* The name that one role of the slot in `row` most likely refers back to. Adds the mix of all such names to `code`. */
-INLINE int64_t refer_back(const operand *x, run *now, size_t row, const float *query, const float *bias, float earlier,
-                          float *code) {
-    size_t role_count = x[5].width, count = 0;
-    int64_t names[WINDOW * MOST_ROLES], likeliest = 0;
-    float *choice = now->scratch;
-    block *b = now->block;
-    for (size_t age = 0; age < WINDOW; age++, count += role_count) {
+/* The roles of the sentences before one, nearest first. */
+typedef struct {
+    size_t count;
+    int64_t names[WINDOW * MOST_ROLES];
+    float absent[WINDOW * MOST_ROLES + MOST_LANES]; /* minus infinity where there is no name, and else 0 */
+} window;
+
+/* Also copies their traits together. */
+INLINE void look_back(const operand *traits, const operand *names, block *b, size_t row, window *seen, float *copies) {
+    seen->count = 0;
+    for (size_t age = 0; age < WINDOW; age++, copies += traits->width) {
         if (++row == b->end) {
             if (!(b = b->older)) break;
             row = b->first;
         }
-        block_scores(query, slot_of(b, &x[4], row), TRAITS, role_count, TRAITS, choice + count);
-        for (size_t i = count; i < count + role_count; i++) {
-            names[i] = name_at(slot_of(b, &x[6], row), i - count);
-            choice[i] = names[i] > 0 ? choice[i] + 4 * bias[i] : -INFINITY;
+        const float *source = slot_of(b, traits, row), *named = slot_of(b, names, row);
+        FOR_VECTORS(c, traits->width) v_store(copies + c, v_load(source + c));
+        for (size_t role = 0; role < names->width / NAME_FLOATS; role++, seen->count++) {
+            static const float ABSENT[2] = {-INFINITY, 0};
+            seen->absent[seen->count] = ABSENT[(seen->names[seen->count] = name_at(named, role)) > 0];
         }
     }
-    float best = softmax_beside(choice, count, 0);
-    for (size_t i = 0; i < count; i++) {
-        if (choice[i] * earlier > negligible_choice(count)) add_code(code, names[i], choice[i] * earlier);
-        if (choice[i] > best) best = choice[i], likeliest = names[i];
-    }
+    v_store(seen->absent + seen->count, v_zero());
+}
+
+/* Adds the mix of names that a role refers back to, to its code. Returns the likeliest one. */
+INLINE int64_t refer_back(const window *seen, float *choice, const float *bias, float earlier, float *code) {
+    FOR_VECTORS(i, seen->count)
+        v_store(choice + i,
+                v_add(v_fma(v_broadcast(4), v_load(bias + i), v_load(choice + i)), v_load(seen->absent + i)));
+    float best = softmax_beside(choice, seen->count, 0);
+    vec least = v_broadcast(negligible_choice(seen->count + 1) / earlier);
+    int64_t likeliest = 0;
+    code_sum sum = load_code(code);
+    FOR_VECTORS(i, seen->count)
+        for (unsigned found = v_greater_bits(v_load(choice + i), least); found; found &= found - 1) {
+            size_t at = min_size(i + (size_t)__builtin_ctz(found), seen->count - 1);
+            add_code(&sum, seen->names[at], choice[at] * earlier);
+            likeliest = choice[at] > best ? seen->names[at] : likeliest;
+            best = choice[at] > best ? choice[at] : best;
+        }
+    store_code(code, sum);
     return likeliest;
 }
 
 OUTLINE void resolve(const operand *x, run *now) {
+    size_t role_count = x[5].width, stride = whole_vectors(WINDOW * role_count);
+    float *traits = now->scratch, *choices = traits + WINDOW * role_count * TRAITS;
     FOR_ROWS(r, now) {
         float *codes = row_of(now, &x[0], r), *names = row_of(now, &x[1], r);
-        memmove(codes, input_of(now, &x[3], r), x[0].width * sizeof(float));
-        memmove(names, row_of(now, &x[6], r), x[1].width * sizeof(float));
-        for (size_t role = 0; role < x[5].width; role++) {
-            float earlier = input_of(now, &x[5], r)[role];
-            if (!(earlier > negligible_choice(1))) continue;
-            int64_t name = refer_back(x, now, now->first_row + r, input_of(now, &x[7], r) + role * TRAITS,
-                                      x[2].table + role * x[2].stride, earlier, codes + role * CODE);
-            if (earlier > 0.5f) set_name(names, role, name);
+        const float *own = input_of(now, &x[3], r), *earlier = input_of(now, &x[5], r);
+        window seen;
+        look_back(&x[4], &x[6], now->block, now->first_row + r, &seen, traits);
+        typed_scores(float_block(traits, TRAITS, seen.count, TRAITS),
+                     (probe){input_of(now, &x[7], r), TRAITS, choices, stride}, role_count);
+        for (size_t role = 0; role < role_count; role++) {
+            int64_t name = name_at(row_of(now, &x[6], r), role), referred = 0;
+            store_code(codes + role * CODE, load_code(own + role * CODE));
+            if (earlier[role] > negligible_choice(1))
+                referred = refer_back(&seen, choices + role * stride, x[2].table + role * x[2].stride, earlier[role],
+                                      codes + role * CODE);
+            set_name(names, role, earlier[role] > 0.5f ? referred : name);
         }
     }
 }

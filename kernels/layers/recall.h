@@ -100,10 +100,11 @@ typedef struct {
 /* Replaces how far each mention settles its name with minus how far newer mentions already have. */
 INLINE bool overrule(run *now, stretch s, const operand *names, const operand *members, const operand *joins) {
     float *settles = series_of(now, members, 0) + s.age, *joining = series_of(now, joins, 0) + s.age;
+    float least = negligible_weight(now) / (float)members->width;
     for (size_t i = 0; i < s.count; i++)
         for (size_t role = 0, at = i; role < members->width; role++, at += now->series_stride) {
-            int64_t name = name_at(slot_of(s.block, names, s.first + i), role);
-            if (name <= 0) {
+            int64_t name = settles[at] > least ? name_at(slot_of(s.block, names, s.first + i), role) : 0;
+            if (name <= 0) { /* a mention that settles nothing cannot join either */
                 settles[at] = joining[at] = 0;
                 continue;
             }

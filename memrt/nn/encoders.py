@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from memrt.nn.network import Layer, normal
-from memrt.text.tokens import PADDING, SHAPES, UNKNOWN
+from memrt.text.tokens import FIRST_WORD, PADDING, SHAPES, UNKNOWN
 
 
 class BagOfWords(Layer):
@@ -15,14 +15,14 @@ class BagOfWords(Layer):
         super().__init__()
         self.table = normal(rows, dim)
 
-    def vectors(self, words: Tensor) -> Tensor:
-        if self.training:  # the same, with a faster gradient
-            return self.table.index_select(0, words.flatten()).unflatten(0, words.shape)
-        return F.embedding(words, self.table)
+    def sums(self, words: Tensor, weights: Tensor) -> Tensor:
+        """[n, ..., d]: the word vectors summed with each of `weights` [n, L], in one product for all sentences."""
+        table = F.pad(self.table[FIRST_WORD:], (0, 0, FIRST_WORD, 0))  # zeros for padding and unknown words
+        vectors = table.index_select(0, words.movedim(-1, 0).flatten()).view(words.shape[-1], -1)
+        return (weights @ vectors).view(-1, *words.shape[:-1], table.shape[1])
 
     def forward(self, words: Tensor) -> Tensor:
-        known = (words > UNKNOWN).to(self.table.dtype)
-        return (known.unsqueeze(-2) @ self.vectors(words)).squeeze(-2)
+        return self.sums(words, self.table.new_ones(1, words.shape[-1])).squeeze(0)
 
 
 class PositionEncoding(BagOfWords):
@@ -30,17 +30,17 @@ class PositionEncoding(BagOfWords):
 
     def forward(self, words: Tensor) -> Tensor:
         dim = self.table.shape[1]
-        known = (words > UNKNOWN).to(self.table.dtype)
-        count = (words > PADDING).sum(-1, keepdim=True).clamp(min=1)
-        j = (torch.arange(words.shape[-1], device=words.device) + 0.5) / count - 0.5
+        j = torch.arange(words.shape[-1], device=words.device) + 0.5
         k = (torch.arange(dim, device=words.device) + 0.5) * (4 / dim) - 2
-        plain, tilted = (torch.stack([known, known * j], -2) @ self.vectors(words)).unbind(-2)
-        return plain + k * tilted
+        count = (words > PADDING).to(j.dtype) @ torch.ones_like(j).unsqueeze(-1)
+        plain, placed = self.sums(words, torch.stack([torch.ones_like(j), j])).chunk(2)
+        return (plain * (1 - k / 2) + placed * (count.clamp(min=1).reciprocal() @ k.unsqueeze(0))).squeeze(0)
 
 
 def _sum_rows(table: Tensor, rows: Tensor) -> Tensor:
     if torch.compiler.is_exporting():  # embedding_bag trains far faster, but exports as a loop
-        return F.embedding(rows, table).sum(-2)
+        vectors = F.embedding(rows.movedim(-1, 0), table)
+        return (table.new_ones(1, rows.shape[-1]) @ vectors.flatten(1)).view(vectors.shape[1:])
     return F.embedding_bag(rows.flatten(0, -2), table, mode="sum").unflatten(0, rows.shape[:-1])
 
 
