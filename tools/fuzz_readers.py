@@ -61,7 +61,7 @@ def check(path: Path) -> None:
         assert all(0 <= index <= question.seen for index in question.support)
     if outcome.error is None and not outcome.notes:
         assert outcome == read(path, block_bytes=7), "the result depends on how the bytes arrive"
-        text = path.read_text("utf-8").replace("\ufeff", "")
+        text = sources.COLOUR.sub("", path.read_text("utf-8").replace("\ufeff", ""))
         kept = " ".join(" ".join([*q.story, q.text, q.answer or ""]) for q in outcome.questions)
         lost = [word for word in _WORD.findall(text) if word not in kept and word not in _LABELS]
         assert "{" in text or not lost, f"{lost} went missing in silence"

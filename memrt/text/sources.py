@@ -15,7 +15,7 @@ from memrt.text.display import counted, quoted, warn
 
 STDIN = "-"
 _SUFFIXES = (".txt", ".jsonl", ".ndjson")
-_COLOUR = re.compile(r"(?:\x1b|\\(?<!\\\\)u001[bB])\[[\d;]*m")  # as a terminal or JSON writes it
+COLOUR = re.compile(r"(?:\x1b|\\(?<!\\\\)u001[bB])\[[\d;]*m")  # as a terminal or JSON writes it
 BLOCK_BYTES = 1 << 16
 
 
@@ -82,8 +82,8 @@ def read_lines(path: StrPath, progress: Callable[[int], None] | None = None) -> 
             if lines:
                 lines[0] = "".join([*begun, lines[0]])
                 number, begun, size = number + len(lines), [], 0
-                coloured = _COLOUR.search(lines[0]) or "\x1b" in text or "\\u001" in text
-                yield [_COLOUR.sub("", line) for line in lines] if coloured else lines
+                coloured = COLOUR.search(lines[0]) or "\x1b" in text or "\\u001" in text
+                yield [COLOUR.sub("", line) for line in lines] if coloured else lines
             if not block:
                 return
             begun.append(rest)
