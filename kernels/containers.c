@@ -37,7 +37,7 @@ static bool rebuild_index(table *set, unsigned bits) {
 bool memrt_table_start(table *set, size_t entry_size) {
     set->entry_size = entry_size;
     set->entries.size = set->count = 0;
-    return rebuild_index(set, FIRST_INDEX_BITS);
+    return buffer_reserve(&set->entries, 0) && rebuild_index(set, FIRST_INDEX_BITS);
 }
 
 void *memrt_table_insert(table *set, uint64_t key) {

@@ -28,7 +28,7 @@ _LABELS = {"uestion", "tory"}  # of "Question:" and "Story:", which are no part 
 
 class Outcome(NamedTuple):
     questions: list[Question]
-    notes: list[str]
+    notes: list[str]  # sorted: those on two neighbouring lines may come in either order
     error: str | None
 
 
@@ -47,8 +47,8 @@ def read(path: Path, *, scanner: bool = True, block_bytes: int = sources.BLOCK_B
             for batch in read_questions(path):
                 questions += batch
         except InputError as error:
-            return Outcome(questions, notes, str(error))
-    return Outcome(questions, notes, None)
+            return Outcome(questions, sorted(notes), str(error))
+    return Outcome(questions, sorted(notes), None)
 
 
 def check(path: Path) -> None:

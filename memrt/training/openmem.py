@@ -17,6 +17,7 @@ from memrt.training.recipe import Recipe
 
 UNANSWERABLE = 0.03  # the share of examples that lose every sentence about their subject
 LENGTHENED, MOST_COPIES = 0.3, 8000  # the share in which unrelated sentences count many times over
+RELATED_COPIES = 40  # and those that are related, but known to be no supporting facts
 SUPPORT_WEIGHT, ROLE_WEIGHT = 0.3, 0.3
 TINY = 1e-20
 
@@ -94,11 +95,14 @@ class OpenMemRecipe(Recipe):
         bits, told = self.names.bits, self.names.bits[lesson.stories]
         asked = bits[self.corpus.question[lesson.rows]][:, None]
         facts = (lesson.support[:, :, None] == np.arange(told.shape[1])).any(1)
-        facts = np.where(facts.any(1, keepdims=True), facts, told & asked > 0)
+        supported = facts.any(1, keepdims=True)
+        facts = np.where(supported, facts, told & asked > 0)
         related = np.column_stack([asked, bits[self.items[lesson.answers]], told * facts])
         unrelated = (told & np.bitwise_or.reduce(related, 1, keepdims=True) == 0) & ~facts
-        copies = MOST_COPIES ** (rng.random((len(told), 1)) * (rng.random((len(told), 1)) < LENGTHENED))
-        lesson.copies = np.where(unrelated, copies, 1).astype(np.float32)
+        extent = rng.random((len(told), 1)) * (rng.random((len(told), 1)) < LENGTHENED)
+        chained = supported & self.pointable[lesson.rows, None] & ~self.names.lists[lesson.rows, None]
+        most = np.where(unrelated, MOST_COPIES, np.where(chained & ~facts, RELATED_COPIES, 1))
+        lesson.copies = (most**extent).astype(np.float32)
 
     def loss(self, rng: np.random.Generator) -> Tensor:
         running = np.array(self.progress.file_losses)

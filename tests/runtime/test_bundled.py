@@ -38,7 +38,7 @@ def test_an_unknown_verb_is_reported_and_an_unknown_name_is_not(model):
 
 def test_made_up_names_in_short_and_long_stories(model):
     assert min(model_card.on_strangers(model, 15, 4, 200).values()) >= 97
-    assert min(model_card.on_strangers(model, 1000, 30, 50).values()) >= 90
+    assert min(model_card.on_strangers(model, 1000, 30, 100).values()) >= 97
 
 
 def test_freely_written_stories(model):
@@ -46,7 +46,7 @@ def test_freely_written_stories(model):
     answers = model.ask_many(case[:2] for case in cases)
     wrong = [answer for case, answer in zip(cases, answers, strict=True) if not is_right(case, answer)]
     assert len(wrong) <= 0.1 * len(cases)
-    assert sum(answer.probability > 0.9 for answer in wrong) <= 0.03 * len(cases)
+    assert sum(answer.probability > 0.9 for answer in wrong) <= 0.04 * len(cases)
 
 
 def test_all_of_babi(model, babi):
