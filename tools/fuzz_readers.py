@@ -47,7 +47,8 @@ def read(path: Path, *, scanner: bool = True, block_bytes: int = sources.BLOCK_B
             for batch in read_questions(path):
                 questions += batch
         except InputError as error:
-            return Outcome(questions, sorted(notes), str(error))
+            # What follows the last question may be half read.
+            return Outcome([q._replace(story=q.story[: q.seen]) for q in questions], [], str(error))
     return Outcome(questions, sorted(notes), None)
 
 
