@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from memrt.nn.network import Layer, normal
-from memrt.text.tokens import FIRST_WORD, PADDING, SHAPES, UNKNOWN
+from memrt.text.tokens import FIRST_WORD, PADDING, SHAPES
 
 
 class BagOfWords(Layer):
