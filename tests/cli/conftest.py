@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -40,6 +41,7 @@ def cli(capfd, caplog):
 def spawn():
     """Starts a command as a process, on pipes unless told otherwise, and ends it with the test."""
     processes = []
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on "ignore"
 
     def spawn(*arguments, env=(), **streams):
         home = {"PYTHONPATH": str(Path(memrt.__file__).parents[1]), "NO_COLOR": "", "TERM": "xterm"}
@@ -49,6 +51,7 @@ def spawn():
         return processes[-1]
 
     yield spawn
+    signal.signal(signal.SIGINT, earlier)
     for process in processes:
         with process:
             process.kill()

@@ -62,7 +62,7 @@ def test_an_answer_comes_as_soon_as_its_question_and_ctrl_c_is_quiet(spawn, text
         assert select.select([process.stdout], [], [], 60)[0]
         assert b"garden" in process.stdout.readline()
     process.send_signal(signal.SIGINT)
-    assert (process.wait(), process.stderr.read()) == (130, b"")
+    assert (process.wait(60), process.stderr.read()) == (130, b"")
 
 
 def test_a_closed_pipe_is_quiet(spawn, story):
