@@ -64,7 +64,7 @@ def _ends_sentence(before: str, mark: str, after: str) -> bool:
             return False
     if following[0].islower() and (mark != stops or stops.endswith(("..", "…"))):  # "Stop!" she said
         return stops == "."
-    return mark != "." or not _is_abbreviation(before.split(), following)
+    return mark != "." or not _is_abbreviation(before.split() or [""], following)
 
 
 def _is_abbreviation(words: list[str], following: str) -> bool:

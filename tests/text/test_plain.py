@@ -108,3 +108,7 @@ def test_a_remark_is_made_three_times_and_then_counted(read, caplog):
 def test_a_file_without_a_question_is_an_error(read, text):
     with pytest.raises(InputError, match=r"story\.txt holds no question"):
         read(text)
+
+
+def test_a_full_stop_after_a_long_gap_ends_its_sentence(read):
+    assert read(f"Mary left{' ' * 300}. John came. Who?") == [([f"Mary left{' ' * 300}.", "John came."], "Who?")]
