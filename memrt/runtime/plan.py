@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple, TypeAlias
 
+from memrt.errors import ModelError
 from memrt.runtime.modelfile import ModelFile
 
 VERSION = 1
@@ -124,7 +125,10 @@ def without_layers(file: ModelFile) -> Plan:
 
 
 def _numbers(*numbers: int) -> bytes:
-    return struct.pack(f"<{len(numbers)}I", *numbers)
+    try:
+        return struct.pack(f"<{len(numbers)}I", *numbers)
+    except struct.error as error:
+        raise ModelError("a size in the model is negative or far too large") from error
 
 
 def _text(text: str) -> bytes:

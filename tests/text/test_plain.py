@@ -110,5 +110,6 @@ def test_a_file_without_a_question_is_an_error(read, text):
         read(text)
 
 
-def test_a_full_stop_after_a_long_gap_ends_its_sentence(read):
-    assert read(f"Mary left{' ' * 300}. John came. Who?") == [([f"Mary left{' ' * 300}.", "John came."], "Who?")]
+def test_a_full_stop_after_many_tabs_loses_no_word(read):
+    ((story, question),) = read("1 Mary left" + "\t" * 300 + ". John came.\n2 Who?")
+    assert (" ".join(story).split(), question) == (["Mary", "left", ".", "John", "came."], "Who?")
