@@ -66,7 +66,7 @@ RECIPES = {
     "memn2n": ("memn2n", {"epochs": 12, "linear_start": 2}),
     "layerwise": ("memn2n", {"epochs": 4, "tying": "layerwise", "encoding": "bow", "hops": 2, "capacity": 70}),
     "memnn": ("memnn", {"steps": 200, "dim": 24}),
-    "openmem": ("openmem", {"steps": 60, "hops": 2, "dim": 24, "hidden": 20}),
+    "openmem": ("openmem", {"steps": 250, "rate": 0.02, "hops": 2, "dim": 24, "hidden": 20}),
     "gated": (Gated, {"steps": 100}),
     "assorted": (Assorted, {"steps": 100}),
 }

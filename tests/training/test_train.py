@@ -66,7 +66,9 @@ def test_answers_may_be_phrases_lists_or_abstentions(tmp_path):
     ]
     lines = [f'{{"story": "{s} Day {n}.", "question": "Ann?", "answer": {a}}}\n' for n in range(40) for s, a in records]
     (tmp_path / "stories.jsonl").write_text("".join(lines))
-    reference = Reference(memrt.train(tmp_path / "stories.jsonl", "memn2n", epochs=60, linear_start=0, quiet=True))
+    reference = Reference(
+        memrt.train(tmp_path / "stories.jsonl", "memn2n", epochs=200, linear_start=0, rate=0.03, quiet=True)
+    )
     for (story, _), answer in zip(records, ["not at home", "apple,milk", None], strict=True):
         assert reference.probability(reference.read([story, "Day 1."], "Ann?"), answer) > 0.5
 
