@@ -92,10 +92,10 @@ static quotation quote(position at, size_t first, size_t last) {
     return (quotation){{source.data + start, end - start}, shouted};
 }
 
-/* Finds a name's words in the sentence of its mention or, for a pronoun, in one of those before. */
+/* Finds a name's words in the sentence of its mention or, for a pronoun, in the nearest one before. */
 static quotation spell(const memrt_model *model, const named *entry) {
     position at = entry->mentioned;
-    for (size_t back = 0; at.block && back <= model->looks_back; back++) {
+    while (at.block) {
         words text = words_of(at.block, at.row);
         for (size_t first = 0; first < text.count; first++) {
             uint64_t hash = 0;

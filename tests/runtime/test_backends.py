@@ -84,3 +84,9 @@ def test_a_provider_is_never_swapped(tiny):
 def test_bad_options_are_refused(tiny, options):
     with pytest.raises(InputError):
         memrt.load(tiny, **options)
+
+
+@pytest.mark.parametrize("backend", ["native", "onnxruntime"])
+def test_a_name_that_a_pronoun_stands_for_is_spelled_out(backend):
+    story = ["Zoë went to the kitchen.", "She picked up the apple."]
+    assert memrt.load(backend=backend).ask(story, "Who has the apple?").text == "Zoë"
