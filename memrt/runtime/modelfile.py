@@ -57,6 +57,8 @@ class ModelFile:
             found = metadata["memrt.format"][:20]
             raise ModelError(f"{name} has format {found!r}, and this memrt reads format {FORMAT}: upgrade memrt")
         self.graph = model.graph
+        if any(a.name == "num_outputs" and a.i != len(node.output) for node in self.graph.node for a in node.attribute):
+            raise ModelError(f"{name} has a Split that miscounts its outputs: export it again")  # onnxruntime aborts
         self.values = {
             v.name: v.type.tensor_type for v in (*self.graph.input, *self.graph.output, *self.graph.value_info)
         }

@@ -60,6 +60,13 @@ def test_external_data_is_never_read(tiny, where, verify):
         memrt.load(restamped(model), "onnxruntime", verify=verify)
 
 
+def test_a_split_that_would_abort_onnxruntime_is_refused(exported):
+    model = onnx.load(exported("bundled"))
+    next(a for node in model.graph.node for a in node.attribute if a.name == "num_outputs").i = 1
+    with pytest.raises(ModelError, match="Split"):
+        memrt.load(restamped(model), "onnxruntime")
+
+
 def test_a_table_with_too_few_rows_is_refused(tiny):
     model = onnx.load(tiny)
     words = next(entry for entry in model.metadata_props if entry.key == "memrt.words")
