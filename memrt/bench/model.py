@@ -15,7 +15,6 @@ from memrt.bench.stories import Pair, Teller
 from memrt.bench.timing import fastest, race
 from memrt.errors import BackendError, MissingExtraError
 
-BACKENDS = ("native", "onnxruntime")
 TOLERANCE = 1e-4  # in probability
 _SENTENCES_IN_ALL = 20_000  # of the stories of one length
 MOST_STORIES = 256

@@ -13,6 +13,7 @@ from memrt.bench.stories import Teller
 from memrt.cli import options
 from memrt.errors import InputError
 from memrt.limits import STORY_SENTENCES
+from memrt.runtime.model import BACKENDS
 from memrt.text import story_files
 
 Item = TypeVar("Item")
@@ -99,7 +100,7 @@ def _add_model(parser: ArgumentParser) -> None:
         metavar="LIST",
         help="lengths of story (default: 4,10,20,40; with --live, 10 to a million)",
     )
-    add("--backends", type=_some_of(model.BACKENDS), default=model.BACKENDS, metavar="LIST", help="default: both")
+    add("--backends", type=_some_of(BACKENDS), default=BACKENDS, metavar="LIST", help="default: both")
     add(
         "--batch-sizes",
         type=_listed(options.whole_number(1, model.MOST_STORIES)),
