@@ -13,7 +13,7 @@ from memrt.errors import ModelError
 from memrt.exporting import calls
 from memrt.exporting.tracing import IR_VERSION, trace
 from memrt.nn.network import Layer
-from memrt.runtime.modelfile import AXES, INPUTS, OUTPUTS, Shape
+from memrt.runtime.modelfile import AXES, INPUTS, Shape, output_names
 
 _SMALLEST_HALVED = 256  # elements: a Cast is not worth it for fewer
 
@@ -59,7 +59,6 @@ def build_graph(network: nn.MemoryNetwork) -> tuple[onnx.ModelProto, list[int]]:
         return scores, torch.cat(list(attention), 1), *(mentions or ())
 
     reading = _read(network, *inputs)
-    names = OUTPUTS[: 7 if reading.mentions else 2]
     model = trace(
         outputs,
         inputs,
@@ -67,7 +66,7 @@ def build_graph(network: nn.MemoryNetwork) -> tuple[onnx.ModelProto, list[int]]:
         network.capacity,
         owner=network,
         input_names=INPUTS,
-        output_names=names,
+        output_names=output_names(reading.mentions is not None),
     )
     model.functions.extend(functions.values())
     model.ir_version = IR_VERSION

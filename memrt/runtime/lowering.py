@@ -8,7 +8,7 @@ import struct
 from typing import Any
 
 from memrt.errors import BackendError
-from memrt.runtime.modelfile import BATCH, DOMAIN, INPUTS, OUTPUTS, QUESTION_WORDS, SLOTS, WORDS, ModelFile
+from memrt.runtime.modelfile import BATCH, DOMAIN, INPUTS, QUESTION_WORDS, SLOTS, WORDS, ModelFile
 from memrt.runtime.plan import NAME_FLOATS, Operand, Place, Plan, View, Weight
 from memrt.runtime.schema import FLOAT16, FLOAT32, INT64
 
@@ -47,7 +47,7 @@ class _Lowering:
         self.of_story = set(INPUTS[:3])  # values that have a row for each sentence or for each of their words
         for node in file.graph.node:
             self._lower(node)
-        scores, attention, *mentions = (self.views[name] for name in OUTPUTS[: 7 if file.roles else 2])
+        scores, attention, *mentions = (self.views[name] for name in file.outputs)
         self.plan.finish(scores, attention, mentions)
 
     def _lower(self, node: Any) -> None:

@@ -15,7 +15,7 @@ DOMAIN = "memrt"  # of the layers' functions
 BLANK_CHECKSUM = "0" * 64
 BATCH, SLOTS, WORDS, QUESTION_WORDS = AXES = "batch", "slots", "words", "question_words"
 INPUTS = "story_words", "story_shapes", "story_spans", "lengths", "question_words", "question_shapes", "question_spans"
-OUTPUTS = "scores", "attention", "names", "asked", "pointers", "members", "joins"  # a model without names has two
+OUTPUTS = "scores", "attention", "names", "asked", "pointers", "members", "joins"
 
 Shape = tuple[int | str, ...]
 
@@ -25,6 +25,11 @@ _REMEDY = "export or copy it again, or run a file that you edited on purpose wit
 def checksum(data: bytes) -> str:
     """Of a file whose own checksum is BLANK_CHECKSUM."""
     return hashlib.sha256(data).hexdigest()
+
+
+def output_names(mentions: bool) -> tuple[str, ...]:
+    """A model that does not answer with names has only scores and attention."""
+    return OUTPUTS if mentions else OUTPUTS[:2]
 
 
 def check_size(size: int, name: str) -> None:
@@ -79,6 +84,7 @@ class ModelFile:
         self.answers: list[str | None] = _texts(metadata["memrt.answers"], {str, type(None)})
         self.scores: int = _count(self.shape("scores")[1], 1)
         self.roles: int = _count(self.shape("asked")[1], 1) if "asked" in self.values else 0
+        self.outputs = output_names(self.roles > 0)
 
     def shape(self, name: str) -> Shape:
         return tuple(axis.dim_param or axis.dim_value for axis in self.values[name].shape.dim)

@@ -5,7 +5,7 @@ from typing import Any
 
 from memrt.errors import BackendError, ModelError
 from memrt.extras import import_onnxruntime
-from memrt.runtime.modelfile import INPUTS, OUTPUTS, ModelFile
+from memrt.runtime.modelfile import INPUTS, ModelFile
 
 _FATAL_ONLY = 4  # onnxruntime's log level: its errors reach the user as exceptions
 
@@ -28,7 +28,6 @@ class Graph:
         _require(wanted, self.providers)
         self._file = file
         self._inputs = [(INPUTS.index(value.name), value.name) for value in file.graph.input if value.name in INPUTS]
-        self._outputs = list(OUTPUTS[: 7 if file.roles else 2])
 
     def __call__(
         self, story: list[bytearray], lengths: bytearray, question: list[bytearray], sizes: tuple[int, int, int, int]
@@ -42,7 +41,7 @@ class Graph:
         buffers = [*story, lengths, *question]
         feed: dict[str, Any] = {name: ndarray(shapes[at], "q", buffers[at]) for at, name in self._inputs}
         try:
-            results = self._session.run(self._outputs, feed)
+            results = self._session.run(file.outputs, feed)
         except Exception as error:
             raise ModelError(f"onnxruntime failed on {file.name}: {_first_line(error)}") from error
         expected = [((batch, file.scores), "float32"), ((batch, sum(file.heads), slots), "float32")]
