@@ -12,7 +12,7 @@ from pathlib import Path
 import memrt
 from tools.babi import TASKS, task_file
 
-STORIES, STEPS = 40_000, 33_600
+STORIES, STEPS = 60_000, 36_000
 
 
 def stories_in(path: Path) -> list[str]:

@@ -15,7 +15,8 @@ from memrt.training.names import SHORTEST_SPAN, Names
 # A story is told in one of three voices, the first of which changes nothing. For each voice, the share of:
 STORIES = np.array([0.4, 0.25, 0.35])
 NAMES_HIDDEN = np.array([0.0, 0.5, 0.9])
-OTHER_WORDS_HIDDEN = np.array([0.0, 0.04, 0.0])
+RARE_WORDS_HIDDEN = np.array([0.0, 0.2, 0.03])  # they are most like the words that a model will not know
+OTHER_WORDS_HIDDEN = np.array([0.0, 0.02, 0.0])
 GAPS_FILLED = np.array([0.0, 0.02, 0.005])
 SENTENCES_IN_LOWER_CASE = np.array([0.0, 0.25, 0.15])
 # And of the hidden names, the share that are:
@@ -37,7 +38,7 @@ class Retold(Text):
         return super().take(rows, device)
 
     def role_loss(self, choices: list[Tensor]) -> Tensor:
-        """A role should hold a whole name or none, and each name should be in some role."""
+        """A role should hold one whole name or none, and each name should have a role to itself."""
         losses = []
         for rows, choice in zip(self.taken, choices, strict=True):
             whole, needed = (
@@ -45,9 +46,9 @@ class Retold(Text):
                 for mask in (self.whole, self.needed)
             )
             spans = choice[..., :-2]
-            tidy = (spans * whole.unsqueeze(1)).sum(-1) + choice[..., -2:].sum(-1)
-            held = 1 - (1 - spans.mT[needed]).prod(-1)
-            losses.append(-(tidy + 1e-4).log().sum() - (held + 1e-4).log().sum())
+            tidy = (spans.square() * whole.unsqueeze(1)).sum(-1) + choice[..., -2:].sum(-1).square()
+            held = spans.mT[needed].amax(-1)
+            losses.append(-(tidy + 1e-8).log().sum() / 2 - (held + 1e-4).log().sum())
         return torch.stack(losses).sum() / sum(choice.shape[:2].numel() for choice in choices)
 
 
@@ -55,7 +56,8 @@ def _aliases(names: Names, ids: Array, rng: np.random.Generator) -> tuple[Array,
     """What each word becomes in each voice. Returns how many words it stretches to where it is a whole name, or 0
     [voices, types]; ids and hashes [..., 4], of the word and then of those; and whether to toggle its capital."""
     shape = (len(STORIES), len(ids))
-    hidden = rng.random(shape) < np.where(names.words, NAMES_HIDDEN[:, None], OTHER_WORDS_HIDDEN[:, None])
+    others = np.where(names.rare, RARE_WORDS_HIDDEN[:, None], OTHER_WORDS_HIDDEN[:, None])
+    hidden = rng.random(shape) < np.where(names.words, NAMES_HIDDEN[:, None], others)
     hashes = rng.integers(1 << 62, size=len(ids) + SHORTEST_SPAN)
     sizes = np.zeros(shape, np.int64)
     new_ids = np.where(hidden, UNKNOWN, ids)[..., None].repeat(1 + SHORTEST_SPAN, -1)
@@ -108,7 +110,11 @@ def retell(
     text.spans |= shared_bits[voices, None, None] * (text.spans > 0)
 
     old, extent = np.nonzero(names.starts[places])
-    span = (owner[old], begin[old] - (np.cumsum(new_sizes) - new_sizes)[owner[old]], end[old + extent] - begin[old] - 1)
+    at = begin - (np.cumsum(new_sizes) - new_sizes)[owner]  # each old word's new place in its sentence
+    span = (owner[old], at[old], end[old + extent] - begin[old] - 1)
     text.whole, text.needed = np.zeros((2, *text.spans.shape), bool)
     text.whole[span], text.needed[span] = True, names.longest[places[old]] == extent + 1
+    link = np.flatnonzero(names.links[places])
+    span = (owner[link], at[link], link * 0)
+    text.whole[span] = text.needed[span] = True
     return text

@@ -1,6 +1,7 @@
-"""The Muon optimiser (Jordan and others, 2024) in float32.
+"""The Muon optimiser (Jordan and others, 2024).
 
-`torch.optim.Muon` orthogonalises in bfloat16, which most CPUs emulate: there it costs several times the rest of a step.
+`torch.optim.Muon` always orthogonalises in bfloat16. On a CPU that emulates it, that costs several times the rest of a
+step, so this one keeps to float32 there.
 """
 
 from collections.abc import Iterable
@@ -11,6 +12,7 @@ from torch import Tensor
 
 MOMENTUM = 0.95
 NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315
+PRECISION = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
@@ -18,7 +20,7 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return _orthogonalised(matrix.T).T
     a, b, c = NEWTON_SCHULZ
-    x = matrix / (matrix.norm() + 1e-7)
+    x = (matrix / (matrix.norm() + 1e-7)).to(PRECISION)
     for _ in range(5):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)

@@ -8,9 +8,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from memrt.training.corpus import ABSTAIN, Array, Corpus
+from memrt.training.corpus import ABSTAIN, Array, Corpus, ranges
 
 SHORTEST_SPAN, LONGEST_SPAN = 3, 6  # bounds on the most words in a name
+RARE = 2e-4  # the share of the text below which a word is rare
 
 Example: TypeAlias = tuple[int, str, str]  # row, question, story
 
@@ -72,6 +73,10 @@ class Names:
         phrases |= set(self._asked_names(sample, phrases))
         self.span = max([SHORTEST_SPAN, *map(len, phrases)])
         self._mark(phrases)
+        uses = np.bincount(np.concatenate([corpus.told, corpus.question]), minlength=len(corpus.starts) - 1)
+        self._uses = np.bincount(corpus.tokens, np.repeat(uses, np.diff(corpus.starts)))  # [types]
+        self.rare = self._uses < RARE * self._uses.sum()  # [types]
+        self.links = self._find_links()  # [tokens]
         self._study_questions(sample)
 
     def _words(self, sentence: int) -> str:
@@ -140,6 +145,18 @@ class Names:
         # [sentences] one bit for each name word. A collision only makes two sentences seem related.
         bits = np.where(self.words, np.uint64(1) << (np.cumsum(self.words) % 64).astype(np.uint64), np.uint64(0))
         self.bits = np.bitwise_or.reduceat(bits[self.corpus.tokens], self.corpus.starts[:-1])
+
+    def _find_links(self) -> Array:
+        """The rarest other word of each sentence that has just one name. No question asks for it, but it may be what
+        ties two names together, and without supporting facts a model finds that out only if a role holds the word."""
+        corpus, unguided = self.corpus, ~self.corpus.supported()
+        told = np.unique(corpus.told[ranges(corpus.first[unguided], corpus.length[unguided])])
+        lone = told[np.add.reduceat(self.longest > 0, corpus.starts[:-1])[told] == 1]
+        plain = (corpus.tokens > 0) & (self.longest == 0) & ~self.inside
+        uses = np.where(plain, self._uses[corpus.tokens], np.inf)
+        links = np.zeros_like(plain)
+        links[[self._starts[s] + uses[self._starts[s] : self._starts[s + 1]].argmin() for s in lone]] = True
+        return links & plain
 
     def _frame(self, sentence: int) -> tuple[str, list[str]]:
         """A question with its names blanked, and the names."""

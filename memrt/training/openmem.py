@@ -19,6 +19,7 @@ UNANSWERABLE = 0.03  # the share of examples that lose every sentence about thei
 LENGTHENED, MOST_COPIES = 0.3, 8000  # the share in which unrelated sentences count many times over
 RELATED_COPIES = 40  # and those that are related, but known to be no supporting facts
 SUPPORT_WEIGHT, ROLE_WEIGHT = 0.3, 0.3
+WORD_RATE = 5  # a word is in few batches, so its vector learns this many times as fast
 TINY = 1e-20
 
 
@@ -39,10 +40,10 @@ class OpenMemRecipe(Recipe):
     """Muon for the matrices and AdamW for the rest, on retold stories, with files drawn by what is left to learn."""
 
     batch_size = 128
-    steps_factor = 50
+    steps_factor, steps_power = 230, 1 / 3
     network: OpenMem
 
-    def __init__(self, corpus: Corpus, device: torch.device, *, steps: int | None = None, rate: float = 0.004) -> None:
+    def __init__(self, corpus: Corpus, device: torch.device, *, steps: int | None = None, rate: float = 0.002) -> None:
         super().__init__(corpus, device, steps=steps, rate=rate)
         self.names = names = Names(corpus)
         self.pointable = names.found & names.is_name[corpus.answer]
@@ -68,10 +69,12 @@ class OpenMemRecipe(Recipe):
         network = self.network
         inner = (layer for layer in network.modules() if isinstance(layer, nn.Linear) and layer is not network.respond)
         matrices: list[Tensor] = [layer.weight for layer in inner if min(layer.weight.shape) > 8]
-        rest = [p for p in network.parameters() if p.requires_grad and all(p is not m for m in matrices)]
+        words = network.context.table
+        rest = [p for p in network.parameters() if p.requires_grad and all(p is not m for m in [words, *matrices])]
         return [
             Muon(matrices, self.rate, weight_decay=0.05),
             torch.optim.AdamW(rest, self.rate, weight_decay=0.05, fused=True),
+            torch.optim.AdamW([words], self.rate * WORD_RATE, weight_decay=0.05 / WORD_RATE, fused=True),
         ]
 
     def _plain_lesson(self, rows: Array) -> Lesson:

@@ -40,8 +40,8 @@ class MemN2NRecipe(Recipe):
     def make_optimizers(self) -> list[torch.optim.Optimizer]:
         return [torch.optim.SGD(self.network.parameters(), self.rate, fused=True)]
 
-    def current_rate(self) -> float:
-        return self.rate / 2 ** (max(0, self.progress.step - self.linear_steps) // self.halving_steps)
+    def pace(self) -> float:
+        return 0.5 ** (max(0, self.progress.step - self.linear_steps) // self.halving_steps)
 
     def loss(self, rng: np.random.Generator) -> Tensor:
         for hop in self.network.get_submodule("hops").children():

@@ -36,12 +36,12 @@ class Recipe:
 
     batch_size = 32
     round_steps = 200  # between validations and checkpoints
-    steps_factor = 60  # times the root of the number of questions
+    steps_factor, steps_power = 60, 1 / 2  # the steps for n questions: factor * n ** power
 
     def __init__(self, corpus: Corpus, device: torch.device, *, steps: int | None = None, rate: float = 0.01) -> None:
         self.corpus, self.device, self.rate = corpus, device, rate
         self.fixed_length = steps is not None
-        self.steps = steps or max(self.round_steps, round(self.steps_factor * len(corpus.train) ** 0.5))
+        self.steps = steps or max(self.round_steps, round(self.steps_factor * len(corpus.train) ** self.steps_power))
         self.words, self.word_ids = corpus.word_ids()
         self.settings: dict[str, Any] = {}  # defaults for the model's options that depend on the data
         self.vocabulary = nn.Vocabulary(self.words, self.fixed_answers(np.unique(corpus.answer[corpus.train])))
@@ -62,9 +62,10 @@ class Recipe:
     def make_optimizers(self) -> list[torch.optim.Optimizer]:
         return [torch.optim.Adam(self.network.parameters(), self.rate, fused=True)]
 
-    def current_rate(self) -> float:
+    def pace(self) -> float:
+        """The share of each optimiser's rate that applies now."""
         now = self.progress
-        return self.rate * min(1, (now.step + 1) / 100, (now.steps - now.step) / (now.steps - now.cooling + 1))
+        return min(1, (now.step + 1) / 100, (now.steps - now.step) / (now.steps - now.cooling + 1))
 
     def clip(self) -> None:
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
@@ -75,7 +76,7 @@ class Recipe:
         self.loss(rng).backward()
         self.clip()
         for optimizer in self.optimizers:
-            optimizer.param_groups[0]["lr"] = self.current_rate()
+            optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * self.pace()
             optimizer.step()
         self.progress.step += 1
 

@@ -47,7 +47,7 @@ class Plot:
 
     def some(self, things: list[Entity]) -> Entity | None:
         """One of `things`, or now and then several."""
-        if len(things) > 1 and self.rng.random() < 0.16:
+        if len(things) > 1 and self.rng.random() < 0.25:
             return group(self.rng.sample(things, min(len(things), pick(self.rng, (2, 2, 2, 2, 3, 3, 4)))))
         return self.one_of(things)
 
