@@ -1,5 +1,6 @@
 """`memrt chat`: a live memory, for a person at a terminal or a program on a pipe."""
 
+import io
 import json
 import sys
 from argparse import ArgumentParser, Namespace
@@ -52,9 +53,24 @@ def run(args: Namespace) -> int:
     return 0
 
 
+class _Input(io.RawIOBase):
+    """Standard input, which sends the replies so far whenever it may have to wait: a burst of facts takes one write."""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        sys.stdout.flush()
+        return sys.stdin.buffer.readinto1(buffer)  # type: ignore[attr-defined]
+
+
+def _piped() -> Iterator[bytes]:
+    return undecoded_lines(io.BufferedReader(_Input()))
+
+
 def _serve(journal: Journal, top: int) -> None:
     """Replies to each line that is not blank. A change is on disk before its reply is written."""
-    for data in undecoded_lines(sys.stdin.buffer):
+    for data in _piped():
         tag = ""
         try:
             line = decode_line(data).strip()
@@ -62,11 +78,9 @@ def _serve(journal: Journal, top: int) -> None:
                 continue
             request = parse_object(line)
             tag = member("id", request["id"]) if "id" in request else ""
-            reply = _reply(journal, request, top, tag)
+            print(_reply(journal, request, top, tag), end="", flush="ask" in request)
         except MemrtError as error:
-            reply = f'{{"error": {json.dumps(str(error))}{tag}}}\n'
-        sys.stdout.write(reply)
-        sys.stdout.flush()
+            print(f'{{"error": {json.dumps(str(error))}{tag}}}')
 
 
 def _reply(journal: Journal, request: dict[str, Any], top: int, tag: str) -> str:
@@ -98,7 +112,7 @@ class Conversation:
         self._terminal = Terminal(explain=True)
 
     def hold(self) -> None:
-        for data in self._typed() if sys.stdin.isatty() else undecoded_lines(sys.stdin.buffer):
+        for data in self._typed() if sys.stdin.isatty() else _piped():
             try:
                 line = decode_line(data).strip()
                 if line in ("/quit", "/exit"):
@@ -108,8 +122,8 @@ class Conversation:
                 else:
                     self._hear(line)
             except MemrtError as error:
+                sys.stdout.flush()
                 report(error)
-            sys.stdout.flush()
 
     def _typed(self) -> Iterator[bytes]:
         with suppress(ImportError):
@@ -131,10 +145,10 @@ class Conversation:
             raise InputError(f"{quoted(line)} has no words; /clear starts a new story")
         for sentence in sentences:
             if not is_question(sentence):
-                print(f"[{self._journal.add(self._name, sentence)}] {printable(sentence)}")
+                sys.stdout.write(f"[{self._journal.add(self._name, sentence)}] {printable(sentence)}\n")
                 continue
             answer = self._journal.memory(self._name).ask(sentence, top=self._top)
-            print(self._terminal.answer(answer), self._terminal.details(answer), sep="", end="", flush=True)
+            print(self._terminal.answer(answer) + self._terminal.details(answer), end="", flush=True)
             if answer.unknown_words:
                 warn(unknown_words(answer.unknown_words))
             if answer.dropped_sentences:
@@ -150,7 +164,7 @@ class Conversation:
             case ["/forget", number] if number.isdecimal() and len(number) < 20:
                 self._journal.forget(self._name, int(number))
             case ["/clear"]:
-                for key, _ in list(self._journal.memory(self._name).items()):
+                for key, _ in self._journal.memory(self._name).items():
                     self._journal.forget(self._name, key)
             case ["/memory", *name]:
                 self._name = "".join(name)

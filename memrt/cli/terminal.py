@@ -32,6 +32,7 @@ class Terminal:
             f"\x1b[{code}m" if colour else "" for code in (1, 2, 31, 36, 0)
         )
         self._full, self._empty = "█·" if (sys.stdout.encoding or "").lower().startswith("utf") else "#."
+        self._bars = list(map(self._bar, range(101))) if explain else []
 
     def heading(self, text: str) -> str:
         return f"{self._bold}==> {printable(text)} <=={self._plain}\n"
@@ -49,15 +50,18 @@ class Terminal:
         """The runners-up, if any were asked for, and the explanation."""
         lines = [f"  or {shown(text)}  {self._dim}({p:.2f}){self._plain}\n" for text, p in answer.alternatives[1:]]
         if self._explain:
-            width = max((len(str(item.index)) for hop in answer.evidence for item in strongest(hop)), default=0)
-            for number, hop in enumerate(answer.evidence, 1):
+            hops = list(map(strongest, answer.evidence))
+            width = len(str(max([item.index for hop in hops for item in hop], default=0)))
+            for number, hop in enumerate(hops, 1):
                 label = f"hop {number}"
-                for item in strongest(hop):
-                    index = f"{self._dim}[{item.index:>{width}}]{self._plain}"
-                    lines.append(f"  {label}  {self._bar(item.weight)}  {index} {printable(item.sentence)}\n")
+                for index, sentence, weight in hop:
+                    bar = self._bars[round(weight * 100) if 0 <= weight < 1.005 else 0]
+                    lines.append(f"  {label}  {bar}[{str(index).rjust(width)}]{self._plain} {printable(sentence)}\n")
                     label = " " * len(label)
         return "".join(lines)
 
-    def _bar(self, weight: float) -> str:
-        full = round(weight * _BAR_CELLS) if 0 <= weight <= 1 else 0
-        return f"{self._cyan}{self._full * full}{self._plain}{self._empty * (_BAR_CELLS - full)} {weight:.2f}"
+    def _bar(self, percent: int) -> str:
+        """A weight, up to where its sentence's index begins."""
+        full = (percent * _BAR_CELLS + 50) // 100
+        cells = f"{self._cyan}{self._full * full}{self._plain}{self._empty * (_BAR_CELLS - full)}"
+        return f"{cells} {percent / 100:.2f}  {self._dim}"

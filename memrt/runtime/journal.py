@@ -2,11 +2,11 @@
 
 import fcntl
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import partial
 from io import FileIO
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from memrt.errors import FileError, InputError
 from memrt.files import StrPath, explained
@@ -16,6 +16,8 @@ from memrt.runtime.saved import line, replay, write_memories
 from memrt.text.tokens import words
 
 _SPARE_LINES = 1000
+
+Result = TypeVar("Result")
 
 
 class Journal:
@@ -51,38 +53,39 @@ class Journal:
     def add(self, name: str, sentence: str) -> int:
         new = name not in self._memories
         memory = self._model.memory(self._capacity) if new else self._memories[name]
-        if not words(sentence):  # or too many: a kill must not leave a line that cannot be replayed
-            raise InputError("the sentence has no words")
-        opening = line(capacity=self._capacity, memory=name) if new else b""
-        with self._logged(opening + line(add=sentence, key=memory.next_key, memory=name)):
+        if self._path is None:
             key = memory.add(sentence)
-            self._memories[name] = memory
+        elif words(sentence):  # which also refuses too many: a kill must not leave a line that cannot be replayed
+            opening = line(capacity=self._capacity, memory=name) if new else b""
+            record = line(add=sentence, key=memory.next_key, memory=name)
+            key = self._logged(self._path, opening + record, partial(memory.add, sentence))
+        else:
+            raise InputError("the sentence has no words")
+        self._memories[name] = memory
         return key
 
     def forget(self, name: str, key: int) -> None:
         memory = self.memory(name)
-        with self._logged(line(forget=key, memory=name) if key in memory else b""):
+        if self._path is None or key not in memory:
             memory.forget(key)
+        else:
+            self._logged(self._path, line(forget=key, memory=name), partial(memory.forget, key))
 
-    @contextmanager
-    def _logged(self, lines: bytes) -> Iterator[None]:
+    def _logged(self, path: StrPath, lines: bytes, change: Callable[[], Result]) -> Result:
         """Writes first, since an eviction cannot be undone, and takes the lines back if the change fails."""
-        if self._path is None:
-            yield
-            return
-        with explained("write", self._path):
+        with explained("write", path):
             if self._lines_left <= 0:
-                self._compact(self._path)
+                self._compact(path)
             assert self._file
             size = self._file.seek(0, os.SEEK_END)
+            self._lines_left -= 1
             try:
                 while lines:
                     lines = lines[self._file.write(lines) :]
-                yield
+                return change()
             except Exception:
                 self._file.truncate(size)
                 raise
-            self._lines_left -= 1
 
     def _compact(self, path: StrPath) -> None:
         write_memories(path, {name: memory.contents() for name, memory in self._memories.items()})

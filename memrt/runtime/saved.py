@@ -12,6 +12,7 @@ from memrt.files import StrPath, atomic_write, explained
 
 FORMAT = 1
 _MOST_KEY = (1 << 63) - 1
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 class Contents(NamedTuple):
@@ -23,7 +24,7 @@ class Contents(NamedTuple):
 def line(**record: object) -> bytes:
     if record.get("memory") == "":
         del record["memory"]
-    return json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+    return _ENCODER.encode(record).encode(errors="backslashreplace") + b"\n"
 
 
 def write_memories(path: StrPath, memories: Mapping[str, Contents]) -> None:

@@ -103,7 +103,7 @@ def decode_line(line: bytes) -> str:
     if len(line) > limits.LINE_BYTES:
         raise LimitError(_too_long())
     try:
-        return line.decode("utf-8-sig")
+        return line.decode().removeprefix("\ufeff")
     except UnicodeDecodeError:
         raise InputError("the line is not UTF-8 text; send it as UTF-8") from None
 
