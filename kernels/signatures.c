@@ -88,7 +88,7 @@ static bool shapes_fit(const memrt_model *model, const step *s, uint64_t *scratc
                WIDTH(4) == WIDTH(0) && ROWS(4) == 2 * MARKED_PLACES + 2 * SHAPES;
     case ROLES: {
         uint64_t roles = WIDTH(2);
-        *scratch = 2 * roles * BLOCK_ROWS + (2 * roles + model->span + 1) * (MEMRT_MAX_WORDS + 2 * BLOCK_ROWS);
+        *scratch = 2 * roles * BLOCK_ROWS + (roles * (model->span + 2) + 1) * (MEMRT_MAX_WORDS + 2 * BLOCK_ROWS);
         return WIDTH(0) == roles * CODE && WIDTH(1) == roles * TRAITS && WIDTH(3) == roles * NAME_FLOATS &&
                WIDTH(4) == model->span && WIDTH(5) >= TRAITS && WIDTH(6) == 2 * roles * WIDTH(5) &&
                WIDTH(7) == 2 * roles;

@@ -46,19 +46,17 @@ INLINE void dot_products(const float *queries, size_t query_count, const float *
 }
 
 /* Scores the spans of each length in turn, a whole number of vectors for each, from the fit of each word as a span's
- * first and as its last. Returns the number of scores. */
-INLINE size_t score_spans(const float *as_first, const float *as_last, const float *bias, size_t count, size_t span,
-                          float *scores) {
-    size_t done = 0;
+ * first and as its last. */
+INLINE void score_spans(const float *as_first, const float *as_last, const float *bias, size_t count, size_t span,
+                        float *scores) {
     for (size_t n = 0; n < min_size(span, count); n++)
         FOR_VECTORS(i, count) {
             vec score = v_fma(v_add(v_load(as_first + i), v_load(as_last + i + n)), v_broadcast(0.35f),
                               v_broadcast(2 * bias[n]));
-            v_store(scores + done, v_select(v_first(i + n < count ? min_size(LANES, count - i - n) : 0), score,
-                                            v_broadcast(-INFINITY)));
-            done += LANES;
+            v_store(scores, v_select(v_first(i + n < count ? min_size(LANES, count - i - n) : 0), score,
+                                     v_broadcast(-INFINITY)));
+            scores += LANES;
         }
-    return done;
 }
 
 /* Mixes the spans that a role chose into its code and traits. Returns the likeliest one's name if it beats `best`. */
@@ -93,16 +91,23 @@ OUTLINE void roles(const operand *x, run *now) {
         words text = now->texts[r];
         const float *feature_rows = row_of(now, features, word), *others = input_of(now, &x[7], r);
         size_t stride = whole_vectors(text.count);
-        float *fit = now->scratch + 2 * role_count * BLOCK_ROWS, *choice = fit + 2 * role_count * stride + MOST_SPAN;
+        size_t count = min_size(x[4].width, text.count) * ((text.count + LANES - 1) / LANES * LANES); /* of spans */
+        float *fit = now->scratch + 2 * role_count * BLOCK_ROWS, *choices = fit + 2 * role_count * stride + MOST_SPAN;
+        float *earlier = row_of(now, &x[2], r);
         dot_products(input_of(now, &x[6], r), 2 * role_count, feature_rows, features->stride, text.count,
                      features->width, now->scratch, fit, stride);
         word += text.count;
         for (size_t role = 0; role < role_count; role++, fit += 2 * stride, others += 2) {
-            size_t count = score_spans(fit, fit + stride, input_of(now, &x[4], r), text.count, x[4].width, choice);
+            float *choice = choices + role * (count + LANES);
+            score_spans(fit, fit + stride, input_of(now, &x[4], r), text.count, x[4].width, choice);
             v_store(choice + count, v_broadcast(others[0])); /* "nobody" */
-            float earlier = row_of(now, &x[2], r)[role] = softmax_beside(choice, count + 1, others[1]);
+            earlier[role] = others[1];
+        }
+        softmaxes_beside(choices, count + LANES, role_count, count + 1, earlier);
+        for (size_t role = 0; role < role_count; role++) {
+            const float *choice = choices + role * (count + LANES);
             float *code = row_of(now, &x[0], r) + role * CODE, *traits = row_of(now, &x[1], r) + role * TRAITS;
-            float best = fmaxf(choice[count], earlier);
+            float best = fmaxf(choice[count], earlier[role]);
             int64_t name = hold_spans(text, choice, count, feature_rows, features->stride, best, code, traits);
             set_name(row_of(now, &x[3], r), role, name);
         }
@@ -134,12 +139,14 @@ INLINE void look_back(const operand *traits, const operand *names, block *b, siz
     v_store(seen->absent + seen->count, v_zero());
 }
 
-/* Adds the mix of names that a role refers back to, to its code. Returns the likeliest one. */
-INLINE int64_t refer_back(const window *seen, float *choice, const float *bias, float earlier, float *code) {
+INLINE void add_bias(const window *seen, const float *bias, float *choice) {
     FOR_VECTORS(i, seen->count)
         v_store(choice + i,
                 v_add(v_fma(v_broadcast(4), v_load(bias + i), v_load(choice + i)), v_load(seen->absent + i)));
-    float best = softmax_beside(choice, seen->count, 0);
+}
+
+/* Adds the mix of names that a role refers back to, to its code. Returns the likeliest one if it beats `best`. */
+INLINE int64_t refer_back(const window *seen, const float *choice, float best, float earlier, float *code) {
     vec least = v_broadcast(negligible_choice(seen->count + 1) / earlier);
     int64_t likeliest = 0;
     code_sum sum = load_code(code);
@@ -164,12 +171,15 @@ OUTLINE void resolve(const operand *x, run *now) {
         look_back(&x[4], &x[6], now->block, now->first_row + r, &seen, traits);
         typed_scores(float_block(traits, TRAITS, seen.count, TRAITS),
                      (probe){input_of(now, &x[7], r), TRAITS, choices, stride}, role_count);
+        float nobody[MOST_ROLES] = {0};
+        for (size_t role = 0; role < role_count; role++)
+            add_bias(&seen, x[2].table + role * x[2].stride, choices + role * stride);
+        softmaxes_beside(choices, stride, role_count, seen.count, nobody);
         for (size_t role = 0; role < role_count; role++) {
             int64_t name = name_at(row_of(now, &x[6], r), role), referred = 0;
             store_code(codes + role * CODE, load_code(own + role * CODE));
             if (earlier[role] > negligible_choice(1))
-                referred = refer_back(&seen, choices + role * stride, x[2].table + role * x[2].stride, earlier[role],
-                                      codes + role * CODE);
+                referred = refer_back(&seen, choices + role * stride, nobody[role], earlier[role], codes + role * CODE);
             set_name(names, role, earlier[role] > 0.5f ? referred : name);
         }
     }

@@ -24,19 +24,43 @@ INLINE vec v_softplus(vec x) {
     return v_add(v_max(v_zero(), x), v_select(v_greater(e, v_broadcast(0x1p-6f)), logarithm, series));
 }
 
+#define SOFTMAXES_AT_ONCE 4
+
+/* Each stage waits on the one before, so a few rows go through it together. */
+INLINE void softmax_stages(float *scores, size_t stride, size_t ROWS, size_t count, float *others) {
+    vec peaks[SOFTMAXES_AT_ONCE];
+    double totals[SOFTMAXES_AT_ONCE];
+    UNROLL for (size_t r = 0; r < ROWS; r++)
+        peaks[r] = v_broadcast(
+            v_reduce_max(v_max(v_broadcast(fmaxf(others[r], -FLT_MAX)), top_scores(scores + r * stride, count))));
+    UNROLL for (size_t r = 0; r < ROWS; r++)
+        totals[r] = others[r] = v_first_lane(v_exp_bounded(v_sub(v_broadcast(others[r]), peaks[r])));
+    for (size_t at = 0; at < count; at += 16 * BLOCK_ROWS) { /* in pieces, to keep a long sum accurate */
+        size_t vectors = (min_size(count - at, 16 * BLOCK_ROWS) + LANES - 1) / LANES;
+        UNROLL for (size_t r = 0; r < ROWS; r++)
+            totals[r] += v_reduce_sum(weigh_scores(scores + r * stride + at, LANES, vectors, peaks[r]));
+    }
+    UNROLL for (size_t r = 0; r < ROWS; r++) {
+        float normaliser = softmax_normaliser((running_softmax){0, totals[r]}), *row = scores + r * stride;
+        FOR_VECTORS(c, count) v_store(row + c, v_mul(v_load(row + c), v_broadcast(normaliser)));
+        others[r] *= normaliser;
+    }
+}
+
 /* The softmax of `count` scores and one `other`, in place, with zeros to the end of their last vector.
  * Returns the other's weight. */
 OUTLINE float softmax_beside(float *scores, size_t count, float other) {
     if (!count) return 1;
-    vec peak = v_broadcast(v_reduce_max(v_max(v_broadcast(fmaxf(other, -FLT_MAX)), top_scores(scores, count))));
-    float rest = v_first_lane(v_exp_bounded(v_sub(v_broadcast(other), peak)));
-    double total = rest;
-    for (size_t at = 0; at < count; at += 16 * BLOCK_ROWS) /* in pieces, to keep a long sum accurate */
-        total += v_reduce_sum(
-            weigh_scores(scores + at, LANES, (min_size(count - at, 16 * BLOCK_ROWS) + LANES - 1) / LANES, peak));
-    float normaliser = softmax_normaliser((running_softmax){0, total});
-    FOR_VECTORS(c, count) v_store(scores + c, v_mul(v_load(scores + c), v_broadcast(normaliser)));
-    return rest * normaliser;
+    softmax_stages(scores, 0, 1, count, &other);
+    return other;
+}
+
+/* The same for several rows, `stride` floats apart. Their `others` become weights too. */
+OUTLINE void softmaxes_beside(float *scores, size_t stride, size_t rows, size_t count, float *others) {
+    size_t r = 0;
+    for (; count && r + SOFTMAXES_AT_ONCE <= rows; r += SOFTMAXES_AT_ONCE)
+        softmax_stages(scores + r * stride, stride, SOFTMAXES_AT_ONCE, count, others + r);
+    for (; r < rows; r++) others[r] = softmax_beside(scores + r * stride, count, others[r]);
 }
 
 INLINE vec apply(operation OPERATION, vec a, vec b) {
