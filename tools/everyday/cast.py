@@ -89,6 +89,10 @@ def draw_cast(rng: Random, sentences: int) -> Cast:
             person.name = f"{pick(rng, titles)} {person.name}"
         if "kin" in person.tags:
             person.owner = people[0]
+        elif person is not people[0] and person.tags == {"proper"} and rng.random() < 0.12:
+            relation = pick(rng, _modifiers(f"{person.form}_relations"))
+            if not any(_confusable(relation, name) for name in taken):
+                person.relation = people[0], relation
     places = _draw(rng, "place", rng.randint(2, 3 + sentences // 3), taken)
     things = _draw(rng, "thing", rng.randint(1, 2 + sentences // 3) + 3 * (rng.random() < 0.1), taken)
     spots = _draw(rng, "spot", 2, taken)

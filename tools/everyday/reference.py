@@ -126,7 +126,12 @@ class Referrer:
     def _noun(self, entity: Entity, indefinite: bool = False) -> str:
         new = entity not in self.named and not self._asking
         name = f"{entity.adjective} {entity.name}" if new and entity.adjective else entity.name
-        determiner = "" if "proper" in entity.tags else self._determiner(entity, name, new, indefinite)
+        if "proper" not in entity.tags:
+            determiner = self._determiner(entity, name, new, indefinite)
+        elif new and entity.relation and self._is_evident(entity.relation[0]):
+            determiner = f"{POSSESSIVE[entity.relation[0].form]} {entity.relation[1]}"  # "her brother" Max
+        else:
+            determiner = ""
         self._note(entity)
         return f"{determiner} {name}" if determiner else name
 
@@ -164,7 +169,7 @@ class Referrer:
         age = self.sentence - self.named[entity]
         if entity.kind == "person" and entity.form == "it":
             return form == "subject" and entity is self.last_subject and self.rng.random() < 0.85
-        rate = 0.95 if age == 0 else self.pronoun_rate * (1 if age == 1 else 0.35)
+        rate = 0.95 if age == 0 else self.pronoun_rate * (1 if age == 1 else 0.6 if entity.kind == "person" else 0.35)
         if entity.kind == "thing" and age:
             rate *= 0.5 if form == "subject" else 0.85
         return self.rng.random() < rate and self._is_evident(entity)

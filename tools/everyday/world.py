@@ -20,6 +20,7 @@ class Entity:
     owner: Entity | None = None
     adjective: str = ""  # said on first mention only
     members: tuple[Entity, ...] = ()
+    relation: tuple[Entity, str] | None = None  # whose friend or brother they are, said on first mention only
 
     @property
     def each(self) -> tuple[Entity, ...]:
