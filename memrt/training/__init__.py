@@ -72,7 +72,8 @@ def train(
         settings = recipe.settings | settings
         run = Run(recipe, lambda: model(recipe.vocabulary, **settings), seed, restarts, quiet=quiet)
         run.say(corpus.summary(recipe.capacity))
-        identity = _identity(corpus, model.__name__, sorted(options.items()), seed, restarts)
+        rates = [optimizer.defaults["lr"] for optimizer in recipe.optimizers]
+        identity = _identity(corpus, model.__name__, sorted(options.items()), rates, seed, restarts)
         if partial and resume:
             run.restore(partial, identity)
         network = run.train(lambda: run.save(partial, identity) if partial else None)
