@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import memrt
 from tools.babi import TASKS, Case, cases_in, is_right, task_file, test_error
 
-FREELY_WRITTEN = Path(__file__).parents[1] / "tests" / "everyday" / "stories.txt"
+FREELY_WRITTEN = sorted((Path(__file__).parents[1] / "tests" / "everyday").glob("*.txt"))
 LENGTHS = (10, 100, 1000, 10_000, 100_000)
 MOVES = ("went to", "moved to", "journeyed to", "travelled to", "went back to")
 TAKES, DROPS = ("got", "took", "grabbed", "picked up"), ("dropped", "left", "discarded", "put down")
@@ -112,9 +112,10 @@ def main() -> None:
     model = memrt.load(args.model)
     errors = [test_error(model, task_file(task, "test")) for task in TASKS]
     print(f"bAbI error: {' '.join(f'{error:.1f}' for error in errors)}, mean {mean(errors):.3f}")
-    print("freely written:", summary(model, cases_in(FREELY_WRITTEN)))
+    for path in FREELY_WRITTEN:
+        print(f"freely written, {path.name}:", summary(model, cases_in(path)))
     for split in ("train", "held-out"):
-        print(f"generated, {split} phrasings:", summary(model, generated(split)))
+        print(f"generated, from the {split} split:", summary(model, generated(split)))
     print("made-up names, 4 people, 15 sentences:", on_strangers(model, 15, 4, 2000))
     rows = []
     for length in LENGTHS if args.chart else LENGTHS[:3]:

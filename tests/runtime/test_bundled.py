@@ -32,21 +32,41 @@ def test_names_come_back_as_the_story_spells_them(model, story, question, expect
     assert model.ask(story, question).text == expected
 
 
+@pytest.mark.parametrize(
+    ("story", "question", "expected"),
+    [
+        ("Bob picked up a sandwich and an apple.", "What is Bob carrying?", "sandwich,apple"),
+        ("Lucas ran downstairs. Sofia stayed in the study.", "Where is Sofia?", "study"),
+        ("Chloe took the scissors. She handed them to her brother Max.", "Who has the scissors?", "Max"),
+        ("Paul is in the workshop. Paul never went to the attic.", "Where is Paul?", "workshop"),
+    ],
+)
+def test_everyday_turns_of_phrase(model, story, question, expected):
+    assert model.ask(story, question).text == expected
+
+
+def test_a_sentence_that_makes_no_sense_lowers_the_confidence(model):
+    assert model.ask("Ann went to the hall. Ann walked to the garden.", "Where is Ann?").probability > 0.95
+    assert model.ask("Ann went to the hall. Ann blick frob garden wug.", "Where is Ann?").probability < 0.9
+
+
 def test_an_unknown_verb_is_reported_and_an_unknown_name_is_not(model):
     assert model.ask("Xanthe zorped to the garden.", "Where is Xanthe?").unknown_words == ["zorped"]
 
 
 def test_made_up_names_in_short_and_long_stories(model):
     assert min(model_card.on_strangers(model, 15, 4, 200).values()) >= 97
+    assert min(model_card.on_strangers(model, 100, 30, 100).values()) >= 97
     assert min(model_card.on_strangers(model, 1000, 30, 100).values()) >= 97
 
 
-def test_freely_written_stories(model):
-    cases = cases_in(model_card.FREELY_WRITTEN)
+@pytest.mark.parametrize("path", model_card.FREELY_WRITTEN, ids=lambda path: path.name)
+def test_freely_written_stories(model, path):
+    cases = cases_in(path)
     answers = model.ask_many(case[:2] for case in cases)
     wrong = [answer for case, answer in zip(cases, answers, strict=True) if not is_right(case, answer)]
     assert len(wrong) <= 0.1 * len(cases)
-    assert sum(answer.probability > 0.9 for answer in wrong) <= 0.04 * len(cases)
+    assert sum(answer.probability > 0.9 for answer in wrong) <= 0.03 * len(cases)
 
 
 def test_all_of_babi(model, babi):
