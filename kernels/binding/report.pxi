@@ -2,6 +2,9 @@
 
 from _json import encode_basestring_ascii
 
+cdef bint ESCAPED[128]
+ESCAPED[:] = [len(encode_basestring_ascii(chr(code))) > 3 for code in range(128)]
+
 
 @cython.final
 cdef class JsonWriter:
@@ -41,17 +44,17 @@ cdef class JsonWriter:
         if PyUnicode_IS_ASCII(text):
             data = <const unsigned char *>PyUnicode_DATA(text)
             for i in range(len(text)):
-                special |= (data[i] < 32) | (data[i] == 127) | (data[i] == c'"') | (data[i] == c"\\")
+                special |= ESCAPED[data[i]]
             if not special:
                 self.literal('"')
                 self.ascii(text)
                 return self.literal('"')
         return self.ascii(encode_basestring_ascii(text))
 
-    cdef int whole(self, uint64_t value, int least_digits) except -1:
+    cdef inline int whole(self, uint64_t value) except -1:
         cdef char digits[20]
         cdef int start = 20
-        while value or 20 - start < least_digits:
+        while value or start == 20:
             start -= 1
             digits[start] = <char>(48 + value % 10)
             value //= 10
@@ -61,10 +64,14 @@ cdef class JsonWriter:
         """A probability or weight, to the seven places that float32 holds."""
         if not 0 <= value < 10:
             return self.literal("null")
-        cdef uint64_t units = <uint64_t>(value * 1e7 + 0.5)
-        self.whole(units // 10_000_000, 1)
-        self.literal(".")
-        return self.whole(units % 10_000_000, 7)
+        cdef uint32_t units = min(<uint32_t>(value * 1e7 + 0.5), 99_999_999)
+        cdef char digits[9]
+        cdef int place
+        for place in range(8, 1, -1):
+            digits[place] = <char>(48 + units % 10)
+            units //= 10
+        digits[0], digits[1] = <char>(48 + units), c"."
+        return self.write(digits, 9)
 
     cdef str text(self):
         return PyUnicode_DecodeASCII(self.data, self.size, NULL)
@@ -90,7 +97,7 @@ def json_answer(str question not None, Answer answer not None, size_t most_evide
         out.literal(", " if i else "")
         out.string(word)
     out.literal('], "dropped_sentences": ')
-    out.whole(answer.dropped_sentences, 1)
+    out.whole(answer.dropped_sentences)
     out.literal(', "evidence": [')
     for hop in range(answer.hops):
         out.literal(", [" if hop else "[")
@@ -98,7 +105,7 @@ def json_answer(str question not None, Answer answer not None, size_t most_evide
         while at < answer.clue_count and answer.clues[at].hop == hop:
             if listed < most_evidence:
                 out.literal(', {"index": ' if listed else '{"index": ')
-                out.whole(answer.clues[at].key, 1)
+                out.whole(answer.clues[at].key)
                 out.literal(', "sentence": ')
                 out.string(<str>answer.clues[at].sentence)
                 out.literal(', "weight": ')

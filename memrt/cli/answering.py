@@ -67,7 +67,7 @@ class Answerer:
             if long:
                 answers += map(self._ask_memory, run)
             else:
-                pairs = ((question.story[: question.seen], question.text) for question in run)
+                pairs = [(question.story[: question.seen], question.text) for question in run]
                 answers += self._model.ask_many(pairs, top=self._top, evidence=self._evidence)
         return answers
 
