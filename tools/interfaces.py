@@ -18,7 +18,7 @@ import memrt
 from memrt.bench.stories import Pair, Teller
 from memrt.runtime.c_project import write_c_project
 
-SENTENCES_IN_ALL = 200_000
+SENTENCES_IN_ALL = 120_000
 COMMANDS = {  # and the form of their input
     "infer, plain text": ("infer -", "plain"),
     "infer, numbered": ("infer -", "numbered"),

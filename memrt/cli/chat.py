@@ -164,7 +164,7 @@ class Conversation:
             case ["/forget", number] if number.isdecimal() and len(number) < 20:
                 self._journal.forget(self._name, int(number))
             case ["/clear"]:
-                for key, _ in self._journal.memory(self._name).items():
+                for key, _ in reversed(self._journal.memory(self._name).items()):  # so that no slot is rewritten
                     self._journal.forget(self._name, key)
             case ["/memory", *name]:
                 self._name = "".join(name)
