@@ -61,7 +61,7 @@ class _Input(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         sys.stdout.flush()
-        return sys.stdin.buffer.readinto1(buffer)  # type: ignore[attr-defined]
+        return sys.stdin.buffer.readinto1(buffer)  # type: ignore[union-attr]
 
 
 def _piped() -> Iterator[bytes]:
