@@ -23,6 +23,7 @@ from tools.crowds import crowds
 
 STORIES, STEPS = 60_000, 36_000
 LATER_STORIES, CROWDS, LATER_STEPS, LATER_RATE = 10_000, 2000, 3000, 0.0006
+CROWD_TASKS = 1, 2, 2, 2, 2, 11  # most stories of task 2 are too long to be woven in
 
 
 def stories_in(path: Path) -> list[str]:
@@ -84,7 +85,7 @@ def main() -> None:
     files = less_tests([*babi, everyday("train", STORIES, folder / "everyday.txt")], folder)
     first = trained(files, OpenMem, folder / "first.pt", steps=STEPS)
 
-    files.append(crowd_file(files[:2], first.vocabulary.words, folder / "crowds.txt"))
+    files.append(crowd_file([files[task - 1] for task in CROWD_TASKS], first.vocabulary.words, folder / "crowds.txt"))
     files += less_tests([everyday("held-out", LATER_STORIES, folder / "held-out.txt")], folder)
     second = trained(files, going_on_from(first), folder / "second.pt", steps=LATER_STEPS, rate=LATER_RATE)
     memrt.export(second, args.output)
